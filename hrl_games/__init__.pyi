@@ -1,0 +1,13 @@
+from .core.errors import InputError as InputError
+from .core.errors import LearnerError as LearnerError
+from .core.errors import TooLargeError as TooLargeError
+from .game.game import FeudalGame as FeudalGame
+from .game.goals import DistanceToGoal as DistanceToGoal
+from .game.goals import EnterGoal as EnterGoal
+from .game.goals import OnGoal as OnGoal
+from .game.pair import Pair as Pair
+from .game.presets import flat_game as flat_game
+from .game.presets import four_rooms as four_rooms
+from .worlds.four_rooms import four_rooms_world as four_rooms_world
+from .worlds.layout import Layout as Layout
+from .worlds.world import World as World

@@ -1,0 +1,1 @@
+"""Exact answers from the model: values, best responses, equilibria."""

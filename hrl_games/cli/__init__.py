@@ -1,0 +1,1 @@
+"""The `hrl-games` command: argument parsing and printing only."""

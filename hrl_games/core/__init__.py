@@ -1,0 +1,1 @@
+"""What every layer needs: errors, input checks, limits and the Numba settings."""

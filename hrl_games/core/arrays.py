@@ -1,0 +1,87 @@
+"""Array types, and the checks that turn users' numbers into clean ones."""
+
+import math
+from numbers import Integral, Real
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from hrl_games.core.errors import InputError
+
+Floats: TypeAlias = NDArray[np.float64]
+Ints: TypeAlias = NDArray[np.int64]
+Bools: TypeAlias = NDArray[np.bool_]
+
+ROUNDING = 1e-5
+"""How far from 1 probabilities may sum and still count as rounded. Float32 stays well inside."""
+
+
+def whole_number(name: str, value: object, least: int) -> int:
+    """`value` as an int of at least `least`."""
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise InputError(f"{name} must be a whole number of at least {least}, got {value!r}")
+    return int(value)
+
+
+def real_number(name: str, value: object, least: float = -math.inf) -> float:
+    """`value` as a finite float of at least `least`."""
+    if isinstance(value, bool) or not isinstance(value, Real) or not math.isfinite(value):
+        raise InputError(f"{name} must be a finite number, got {value!r}")
+    if float(value) < least:
+        raise InputError(f"{name} must be at least {least:g}, got {value!r}")
+    return float(value)
+
+
+def discount_factor(name: str, value: object) -> float:
+    """`value` as a float strictly between 0 and 1."""
+    if not isinstance(value, Real) or not 0 < float(value) < 1:
+        raise InputError(f"{name} must lie strictly between 0 and 1, got {value!r}")
+    return float(value)
+
+
+def finite_array(name: str, values: ArrayLike) -> Floats:
+    """A C-ordered float64 copy of `values`, with no NaN or infinity."""
+    array = float_array(name, values)
+    require_finite(name, array)
+    return array
+
+
+def float_array(name: str, values: ArrayLike) -> Floats:
+    """A C-ordered float64 copy of `values`."""
+    try:
+        return np.asarray(values).astype(np.float64, order="C", casting="same_kind")
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{name} must be a rectangular array of real numbers: {error}") from None
+
+
+def require_finite(name: str, array: Floats) -> None:
+    if not np.isfinite(array).all():
+        where = np.argwhere(~np.isfinite(array))[0].tolist()
+        raise InputError(f"{name}{where} is {array[tuple(where)]}; every entry must be finite")
+
+
+def require_shape(name: str, shape: tuple[int, ...], expected: tuple[int, ...], axes: str) -> None:
+    if shape != expected:
+        raise InputError(f"{name} has shape {shape}; expected {axes} = {expected}")
+
+
+def distributions(name: str, values: ArrayLike) -> Floats:
+    """A copy of `values` whose last axis holds probabilities, rescaled to undo rounding."""
+    array = finite_array(name, values)
+    if array.ndim == 0 or array.size == 0:
+        raise InputError(f"{name} has shape {array.shape}; it must hold probabilities")
+    if array.min() < 0:
+        where = np.argwhere(array < 0)[0].tolist()
+        raise InputError(f"{name}{where} is {array[tuple(where)]:g}, a negative probability")
+    totals = np.einsum("...i->...", array)[..., None]
+    if np.abs(totals - 1).max() > ROUNDING:
+        where = np.argwhere(np.abs(totals - 1) > ROUNDING)[0].tolist()
+        raise InputError(f"{name}{where[:-1] or ''} sums to {totals[tuple(where)]:.9g}, not 1")
+    array /= rescaling(totals)
+    return array
+
+
+def rescaling(totals: Floats) -> Floats:
+    """What to divide probabilities by. Round-off is left alone, so that a reload changes no bit."""
+    return np.where(np.abs(totals - 1) > 1e-14, totals, 1.0)

@@ -1,0 +1,124 @@
+"""Goal rules: ways to turn a list of goals into the worker's reward.
+
+A goal is a set of states. Write it as one state (`7`), as states (`{3, 7}`, a range, an array or a
+Boolean mask), as a tile (`(8, 1)`), or as tiles (`[(8, 1), (8, 2)]`).
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from hrl_games.core.arrays import Floats, Ints, real_number
+from hrl_games.core.errors import InputError
+from hrl_games.worlds.world import World
+
+
+class GoalRule(ABC):
+    """Pays the worker `pay` for its goal, plus `world_weight` times the world's own reward."""
+
+    def __init__(self, goals: Iterable[Any], *, world_weight: float = 0.0) -> None:
+        if isinstance(goals, str) or not isinstance(goals, Iterable):
+            raise InputError(f"goals must be a list of tiles or of sets of states, got {goals!r}")
+        self.goals = list(goals)
+        if not self.goals:
+            raise InputError("goals is empty; a game needs at least one goal")
+        self.world_weight = real_number("world_weight", world_weight)
+
+    @abstractmethod
+    def pay(self, world: World, goal: Ints) -> Floats:
+        """[N] What each of the world's outcomes pays under the goal with these states."""
+
+    def resolve(self, world: World) -> tuple[Ints, ...]:
+        """Each goal's states in `world`."""
+        return tuple(_states(world, goal) for goal in self.goals)
+
+    def table(self, world: World, goals: tuple[Ints, ...]) -> Floats:
+        """[G, N] The worker's reward for each goal and outcome."""
+        table = np.empty((len(goals), world.n_outcomes))
+        for number, goal in enumerate(goals):
+            table[number] = self.pay(world, goal) + self.world_weight * world.reward
+        return table
+
+
+class OnGoal(GoalRule):
+    """Pays 1 for each step that ends in the goal."""
+
+    def pay(self, world: World, goal: Ints) -> Floats:
+        return _indicator(world, goal)[world.next_state]
+
+
+class EnterGoal(GoalRule):
+    """Pays 1 for each step that starts outside the goal and ends in it."""
+
+    def pay(self, world: World, goal: Ints) -> Floats:
+        inside = _indicator(world, goal)
+        return inside[world.next_state] * (1 - inside[world.row // world.n_actions])
+
+
+class DistanceToGoal(GoalRule):
+    """Pays minus the fewest steps that could lead from where a step ends to the goal.
+
+    A state with no path to the goal counts as one step farther than the farthest that has one.
+    """
+
+    def pay(self, world: World, goal: Ints) -> Floats:
+        from scipy.sparse import csgraph, csr_array
+
+        state = world.row // world.n_actions
+        # A path may end on a terminating outcome, but cannot go on through one.
+        usable = ~world.terminated | (_indicator(world, goal)[world.next_state] > 0)
+        edges = np.stack([world.next_state[usable], state[usable]]).astype(np.int32)
+        backwards = csr_array((np.ones(edges.shape[1]), tuple(edges)), (world.n_states,) * 2)
+        steps = csgraph.dijkstra(backwards, indices=goal, unweighted=True, min_only=True)
+        steps[np.isinf(steps)] = steps[np.isfinite(steps)].max() + 1
+        return 0.0 - steps[world.next_state]
+
+
+RULES: dict[str, type[GoalRule]] = {"enter": EnterGoal, "on": OnGoal, "distance": DistanceToGoal}
+
+
+def goal_rule(name: str, goals: Iterable[Any], world_weight: float = 0.0) -> GoalRule:
+    """The rule that `RULES` calls `name`."""
+    if name not in RULES:
+        raise InputError(f"the goal rule must be one of {', '.join(RULES)}, got {name!r}")
+    return RULES[name](goals, world_weight=world_weight)
+
+
+def _indicator(world: World, goal: Ints) -> Floats:
+    inside = np.zeros(world.n_states)
+    inside[goal] = 1
+    return inside
+
+
+def _states(world: World, goal: Any) -> Ints:
+    if isinstance(goal, tuple) and not (goal and isinstance(goal[0], tuple)):
+        if world.layout is None:
+            raise InputError(
+                f"goal {goal} is a tile, but this world has no map; write states as a set or a list"
+            )
+        return world.layout.states_at(goal, "goal")
+    if isinstance(goal, set | frozenset | list | tuple):
+        if goal and all(isinstance(part, tuple) for part in goal):
+            return np.unique(np.concatenate([_states(world, tile) for tile in goal]))
+        if world.layout and isinstance(goal, list) and len(goal) == 2:
+            raise InputError(
+                f"goal {goal} could be a tile or two states; write a tile as a tuple (x, y), "
+                "and states as a set"
+            )
+        goal = list(goal)
+    states = np.asarray(goal, dtype=None if _flat(goal) else object)
+    if states.dtype == bool and states.shape == (world.n_states,):
+        states = np.flatnonzero(states)
+    if not states.size:
+        raise InputError("a goal holds no state")
+    if states.dtype.kind not in "iu" or states.ndim > 1:
+        raise InputError(f"goal {goal!r} is not a state, a set of states or a tile (x, y)")
+    if (outside := states[(states < 0) | (states >= world.n_states)]).size:
+        raise InputError(f"goal state {outside[0]} is not from 0 to {world.n_states - 1}")
+    return np.unique(states).astype(np.int64)
+
+
+def _flat(goal: Any) -> bool:
+    return not isinstance(goal, list) or all(np.isscalar(part) for part in goal)

@@ -1,0 +1,1 @@
+"""The learner protocol and the built-in learners."""

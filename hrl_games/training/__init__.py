@@ -1,0 +1,1 @@
+"""The training loop, its compilation, and what runs between its chunks."""

@@ -1,0 +1,1 @@
+"""Finite MDPs, and the ways to get one."""

@@ -1,0 +1,110 @@
+"""Where a world's states lie on a map, for naming and drawing them."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hrl_games.core.arrays import Ints
+from hrl_games.core.errors import InputError
+
+Tile: TypeAlias = tuple[int, int]
+"""(x, y) as in Minigrid: the column from the left and the row from the top, both from 0."""
+
+WALL, FLOOR, TARGET, LAVA = "#", ".", "G", "L"
+HEADINGS = ("east", "south", "west", "north")
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    """A map, and the tile and heading of each state."""
+
+    rows: tuple[str, ...]
+    """The map from the top down, in the characters `WALL`, `FLOOR`, `TARGET` and `LAVA`."""
+    tiles: Ints
+    """[S, 2] Each state's (x, y)."""
+    headings: Ints | None = None
+    """[S] Each state's index into `HEADINGS`, in a world that has them."""
+
+    @classmethod
+    def square(cls, n_states: int) -> Layout:
+        """One tile a state, in reading order: a way to draw a world that has no map."""
+        width = math.isqrt(n_states - 1) + 1
+        y, x = np.divmod(np.arange(n_states), width)
+        rows = [(FLOOR * count).ljust(width, WALL) for count in np.bincount(y).tolist()]
+        return cls(tuple(rows), np.column_stack([x, y]))
+
+    def tile(self, state: int) -> Tile:
+        x, y = self.tiles[state].tolist()
+        return x, y
+
+    def tiles_of(self, states: Ints | slice = slice(None)) -> list[Tile]:
+        """The distinct tiles of `states`, or of all states, in reading order."""
+        return [(x, y) for y, x in np.unique(self.tiles[states, ::-1], axis=0).tolist()]
+
+    def states_at(self, tile: Tile, name: str = "tile") -> Ints:
+        """The states on `tile`. An error, which calls the tile `name`, if there are none."""
+        x, y = check_tile(self.rows, tile, name)
+        states = np.flatnonzero((self.tiles[:, 0] == x) & (self.tiles[:, 1] == y))
+        if not states.size:
+            raise InputError(f"{name} {(x, y)} is a tile where the agent never stands")
+        return states
+
+    def describe(self, state: int) -> str:
+        heading = "" if self.headings is None else f" facing {HEADINGS[self.headings[state]]}"
+        return f"tile {self.tile(state)}{heading}"
+
+    def text(self, state: int, marked: Iterable[Tile] = ()) -> str:
+        """The map as text, with the agent as an arrow or `@` and the `marked` tiles as `*`."""
+        cells = [list(row) for row in self.rows]
+        for x, y in marked:
+            cells[y][x] = "*"
+        x, y = self.tile(state)
+        cells[y][x] = "@" if self.headings is None else ">v<^"[self.headings[state]]
+        return "\n".join(map("".join, cells))
+
+    def image(self, state: int, marked: Iterable[Tile] = ()) -> NDArray[np.uint8]:
+        """[height, width, 3] Minigrid's picture of `state`, with the `marked` tiles in blue."""
+        from minigrid.core.world_object import Ball, Floor
+
+        grid = self.grid(state)
+        lit = np.zeros((grid.width, grid.height), bool)
+        for x, y in marked:
+            lit[x, y] = True  # shows the mark on the green tile and under objects too
+            if grid.get(x, y) is None:
+                grid.set(x, y, Floor("blue"))
+        heading = None if self.headings is None else int(self.headings[state])
+        if heading is None:
+            grid.set(*self.tile(state), Ball("red"))
+        pixels = max(3, min(32, 1024 // max(grid.width, grid.height)))
+        return np.asarray(grid.render(pixels, self.tile(state), heading, lit), np.uint8)
+
+    def grid(self, state: int) -> Any:
+        """A new Minigrid `Grid` that shows the map as it is in `state`."""
+        from minigrid.core.grid import Grid
+        from minigrid.core.world_object import Goal, Lava, Wall
+
+        kinds = {WALL: Wall(), TARGET: Goal(), LAVA: Lava()}
+        grid = Grid(len(self.rows[0]), len(self.rows))
+        for y, row in enumerate(self.rows):
+            for x, cell in enumerate(row):
+                grid.set(x, y, kinds.get(cell))
+        return grid
+
+
+def check_tile(rows: tuple[str, ...], tile: Any, name: str) -> Tile:
+    """`tile` as two ints, if it lies on the map and is not a wall."""
+    whole = isinstance(tile, tuple | list | np.ndarray) and len(tile) == 2
+    if not (whole and all(isinstance(number, int | np.integer) for number in tile)):
+        raise InputError(f"{name} must be a tile (x, y) of two whole numbers, got {tile!r}")
+    x, y = map(int, tile)
+    if not (0 <= y < len(rows) and 0 <= x < len(rows[y])):
+        raise InputError(f"{name} {(x, y)} is outside the {len(rows[0])} x {len(rows)} map")
+    if rows[y][x] == WALL:
+        raise InputError(f"{name} {(x, y)} is on a wall")
+    return x, y
