@@ -1,0 +1,1 @@
+"""Commitments: pure stationary manager policies, each met by a best-responding worker."""

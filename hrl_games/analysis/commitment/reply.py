@@ -1,0 +1,61 @@
+"""The worker's reply to a manager's policy, and what that reply earns the manager."""
+
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from hrl_games.analysis.engine.model import Model
+from hrl_games.analysis.engine.problem import Problem, one_hot
+from hrl_games.analysis.seats import Play
+from hrl_games.analysis.tolerance import tie_width
+from hrl_games.core.arrays import Bools, Floats
+
+
+class Reply:
+    """The worker's optimal actions against `manager` [G, S], at every reachable decision point.
+
+    `guess` [S] is a start for the worker's values.
+    """
+
+    def __init__(self, model: Model, manager: Floats, guess: Floats | None = None) -> None:
+        self.model, self.manager = model, manager
+        problem = model.problem("worker", manager)
+        self.worker_values = problem.solve(model.live, guess)
+        q = problem.table(self.worker_values)
+        best = q.max(axis=2)
+        best -= tie_width(best, model.reachable, model.game.worker_discount)
+        self.optimal: Bools = q >= best[:, :, None]
+        """[G, T, A, S]"""
+        model.meter.work += 3 * q.size
+
+    @cached_property
+    def values(self) -> Floats:
+        """[S] The manager's values when ties are broken in its favour."""
+        return self.favourable(self.manager).solve(self.model.live)
+
+    @cached_property
+    def value(self) -> float:
+        return float(self.model.start @ self.values)
+
+    def adverse_value(self) -> float:
+        """The manager's value from the start when ties are broken against it."""
+        problem = restricted(self.model, self.manager, self.optimal, sign=-1.0)
+        return 0.0 - float(self.model.start @ problem.solve(self.model.live))
+
+    def favourable(self, manager: Floats | Bools) -> Problem:
+        """The manager's problem when it also chooses among the worker's optimal actions."""
+        return restricted(self.model, manager, self.optimal)
+
+    def play(self) -> Play:
+        """The manager's policy, with the pure optimal reply that suits it best."""
+        problem = self.favourable(self.manager)
+        problem.heads(self.values)
+        return Play(self.model, self.manager, one_hot(problem.choice, self.model.game.n_actions))
+
+
+def restricted(model: Model, manager: Floats | Bools, actions: Bools, sign: float = 1.0) -> Problem:
+    """Maximise `sign` times the manager's value, using only `actions` [G, T, A, S]."""
+    model.meter.work += 2 * actions.size
+    reward = np.where(actions, sign * model.world_reward, -np.inf)
+    return replace(model.problem("manager", manager), reward=reward)

@@ -1,0 +1,223 @@
+"""Solve `x = b + discount * P x`, where the rows of P are probabilities that sum to at most 1.
+
+No one method suits every chain. A deterministic chain is solved along its paths. A chain that
+mixes quickly suits Krylov methods and would fill in an LU factorisation; one that mixes slowly is
+the other way round.
+"""
+
+import math
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from hrl_games.analysis.engine.sweeps import Indices
+from hrl_games.core.arrays import Floats
+from hrl_games.core.jit import kernel
+
+Map: TypeAlias = Callable[[Floats], Floats]
+
+DENSE_STATES = 250
+PLAIN_STEPS = 60
+KRYLOV_STEPS = 50
+
+
+class SparseChain:
+    """`discount * P` as CSR arrays. `work` counts the entries that solving has read."""
+
+    def __init__(self, starts: Indices, columns: Indices, entries: Floats, discount: float) -> None:
+        self.arrays = starts, columns[: starts[-1]], discount * entries[: starts[-1]]
+        self.discount = discount
+        self.size = len(starts) - 1
+        self.work = 0
+        self._slow = False
+
+    def solve(self, b: Floats, accuracy: float) -> Floats:
+        """[S] An `x` whose residual is at most `accuracy` times the largest of `b` [S]."""
+        starts, columns, _ = self.arrays
+        self.work += len(columns) + self.size
+        if len(columns) <= self.size and (starts[1:] - starts[:-1]).max() <= 1:
+            return self._along_paths(b)
+        if self.size <= DENSE_STATES:
+            self.work += self.size**3 // 30
+            return np.linalg.solve(self._dense, b).astype(np.float64, copy=False)
+        if not self._slow:
+            x = np.zeros(self.size)
+            steps = _gauss_seidel(*self.arrays, b, accuracy * np.abs(b).max(), self._steps, x)
+            self.work += abs(steps) * len(columns)
+            if steps > 0:
+                return x
+            if (found := krylov(self._apply, b, accuracy, self._along_paths)) is not None:
+                return found
+            self._slow = True
+        if self._factors is not None:
+            self.work += self._factors.nnz
+            return np.asarray(self._factors.solve(b))
+        return persist(self._apply, b, accuracy, self.discount, self._along_paths)
+
+    @property
+    def _steps(self) -> int:
+        return 2 * PLAIN_STEPS if self.discount < 0.9 else 8
+
+    def _apply(self, x: Floats) -> Floats:
+        self.work += len(self.arrays[1]) + 10 * self.size
+        return np.asarray(self._matrix @ x)
+
+    def _along_paths(self, b: Floats) -> Floats:
+        x = np.empty(self.size)
+        _solve_likeliest_paths(*self.arrays, b, x)
+        return x
+
+    @cached_property
+    def _dense(self) -> Floats:
+        starts, columns, entries = self.arrays
+        matrix = np.eye(self.size)
+        matrix[np.repeat(np.arange(self.size), np.diff(starts)), columns] -= entries
+        return matrix
+
+    @cached_property
+    def _matrix(self) -> Any:
+        from scipy.sparse import csr_array
+
+        starts, columns, entries = self.arrays
+        arrays = entries, columns.astype(np.int32), starts.astype(np.int32)
+        return csr_array(arrays, shape=(self.size, self.size))
+
+    @cached_property
+    def _factors(self) -> Any:
+        """The LU factors, or `None` if the graph has no narrow ordering and so would fill in."""
+        from scipy.sparse import csgraph, eye_array
+        from scipy.sparse.linalg import splu
+
+        # A few hubs, such as a state that every failure resets to, widen any ordering but cost
+        # the factorisation only a row and a column each.
+        graph = (self._matrix + self._matrix.T).tocsr()
+        degrees = np.diff(graph.indptr)
+        ordinary = np.flatnonzero(degrees <= max(10 * degrees.mean(), math.sqrt(self.size)))
+        graph = graph[ordinary][:, ordinary]
+        place = np.argsort(csgraph.reverse_cuthill_mckee(graph, symmetric_mode=True))
+        rows, columns = graph.nonzero()
+        width = np.abs(place[rows] - place[columns]).max(initial=0) + self.size - len(ordinary)
+        if width > max(2000, 5 * math.sqrt(self.size)):
+            return None
+        self.work += 20 * self.size * int(width)
+        return splu((eye_array(self.size) - self._matrix).tocsc())
+
+
+def plain_steps(discount: float, accuracy: float) -> int:
+    """How many steps of `x = b + discount * P x` are sure to reach `accuracy`."""
+    return 1 if discount <= accuracy else math.ceil(math.log(accuracy) / math.log(discount))
+
+
+def iterate(apply: Map, b: Floats, accuracy: float, steps: int) -> Floats:
+    """Sum the series `b + apply(b) + ...` until it meets `accuracy`, for at most `steps` terms."""
+    x, term, goal = b.copy(), b, accuracy * np.abs(b).max()
+    for _ in range(steps):
+        term = apply(term)
+        x += term
+        if np.abs(term).max() <= goal:
+            break
+    return x
+
+
+def krylov(apply: Map, b: Floats, accuracy: float, guess: Map | None = None) -> Floats | None:
+    """Solve `x = b + apply(x)` by a short run of BiCGSTAB, or return `None`."""
+    x = _bicgstab(apply, b, accuracy, guess, KRYLOV_STEPS)
+    return x if np.abs(b + apply(x) - x).max() <= accuracy * np.abs(b).max() else None
+
+
+def persist(
+    apply: Map, b: Floats, accuracy: float, discount: float, guess: Map | None = None
+) -> Floats:
+    """Solve `x = b + apply(x)` by ever longer runs of BiCGSTAB.
+
+    A run can break down or diverge. Plain steps then take its place, and they always contract.
+    """
+    x, residual, steps = np.zeros(len(b)), b, KRYLOV_STEPS
+    goal, enough = accuracy * np.abs(b).max(), plain_steps(discount, accuracy)
+    while (size := np.abs(residual).max()) > goal and steps < 8 * max(enough, KRYLOV_STEPS):
+        steps *= 2
+        change = _bicgstab(apply, residual, goal / size, guess, steps)
+        if not np.abs(residual + apply(change) - change).max() <= size * discount**steps:
+            change = iterate(apply, residual, goal / size, steps)
+        x += change
+        residual = b + apply(x) - x
+    return x
+
+
+def _bicgstab(apply: Map, b: Floats, accuracy: float, guess: Map | None, steps: int) -> Floats:
+    from scipy.sparse.linalg import LinearOperator, bicgstab
+
+    def operator(function: Any) -> Any:
+        return LinearOperator((len(b), len(b)), matvec=function, dtype=np.float64)  # type: ignore[call-overload]
+
+    # SciPy's tests for a breakdown are absolute, hence the unit size. The method's shadow vector
+    # is its first residual, which must not be sparse, hence the uneven start.
+    size = np.abs(b).max()
+    start = 1e-3 * np.sin(np.arange(len(b)) ** 2.0)
+    with np.errstate(all="ignore"):
+        x, _ = bicgstab(
+            operator(lambda x: x - apply(x)),
+            b / size,
+            start,
+            rtol=0.0,
+            atol=accuracy / 2,
+            maxiter=steps,
+            M=guess and operator(guess),
+        )
+        return np.asarray(np.nan_to_num(x * size, nan=0.0, posinf=0.0, neginf=0.0))
+
+
+@kernel
+def _gauss_seidel(
+    starts: Indices,
+    columns: Indices,
+    entries: Floats,
+    b: Floats,
+    goal: float,
+    steps: int,
+    x: Floats,
+) -> int:
+    """Improve `x` in place. Returns the steps taken, negated if `goal` was not met."""
+    for step in range(steps):
+        change = 0.0
+        for place in range(len(x)):
+            state = len(x) - 1 - place if step & 1 else place
+            total = b[state]
+            for entry in range(starts[state], starts[state + 1]):
+                total += entries[entry] * x[columns[entry]]
+            change = max(change, abs(total - x[state]))
+            x[state] = total
+        if change <= goal:
+            return step + 1
+    return -steps
+
+
+@kernel
+def _solve_likeliest_paths(
+    starts: Indices, columns: Indices, entries: Floats, b: Floats, x: Floats
+) -> None:
+    """Solve the chain that keeps only each row's largest entry, in linear time."""
+    size = len(x)
+    successor, factor = np.empty(size, np.int64), np.zeros(size)
+    for state in range(size):
+        successor[state], x[state] = state, 0.0
+        for entry in range(starts[state], starts[state + 1]):
+            if entries[entry] > factor[state]:
+                successor[state], factor[state] = columns[entry], entries[entry]
+    path, seen_from = np.empty(size, np.int64), np.zeros(size, np.int64)
+    for origin in range(size):
+        state, length = origin, 0
+        while seen_from[state] == 0:
+            seen_from[state], path[length] = origin + 1, state
+            state, length = successor[state], length + 1
+        if seen_from[state] == origin + 1:  # the path has closed a new cycle
+            total, product, member = b[state], factor[state], successor[state]
+            while member != state:
+                total, product = total + product * b[member], product * factor[member]
+                member = successor[member]
+            x[state] = total / (1 - product)
+        for place in range(length - 1, -1, -1):
+            member = path[place]
+            x[member] = b[member] + factor[member] * x[successor[member]]

@@ -1,0 +1,140 @@
+"""The parts of a report. Values, gains and residuals are in reward units."""
+
+from dataclasses import dataclass, field
+from typing import Literal, TypeAlias
+
+from hrl_games.game.game import Player
+from hrl_games.game.pair import Pair
+
+Verdict: TypeAlias = Literal["proved", "refuted", "undecided"]
+Scope: TypeAlias = Literal["start", "everywhere"]
+
+
+@dataclass(frozen=True)
+class Values:
+    """Each player's expected discounted reward from the start."""
+
+    manager: float
+    worker: float
+
+
+@dataclass(frozen=True)
+class Place:
+    """A decision point. The manager's have no goal and no clock."""
+
+    state: int
+    goal: int | None
+    clock: int | None
+    tile: tuple[int, int] | None
+    heading: str | None
+    text: str
+
+
+@dataclass(frozen=True)
+class Deviation:
+    """A way for one player to gain: a full best response, and one place where it differs."""
+
+    player: Player
+    where: Place
+    instead: int
+    """The goal or action to take there."""
+    instead_text: str
+    gain: float
+    """What the full best response gains: from the start for `nash.start`, else from `where`."""
+    pair: Pair = field(repr=False, compare=False)
+    """The checked policies, with that player's replaced by the best response."""
+
+
+@dataclass(frozen=True)
+class BetterCommitment:
+    """A commitment that earns the manager more than the checked pair does."""
+
+    where: Place | None
+    """The state from which it earns more, or `None` for the start distribution."""
+    value: float
+    gain: float
+    goals: tuple[int, ...] = field(repr=False)
+    """The goal in each state."""
+    pair: Pair = field(repr=False, compare=False)
+    """The commitment and the worker's reply, as policies."""
+
+
+@dataclass(frozen=True)
+class BadEntry:
+    """The entry of a table that is farthest from meeting Definition 1."""
+
+    player: Player
+    fault: Literal["residual", "not greedy"]
+    where: Place
+    choice: int
+    """The entry's goal or action."""
+    choice_text: str
+    found: float
+    expected: float
+    """The entry after one backup; or, for a policy that is not greedy, the row's largest."""
+
+
+@dataclass(frozen=True)
+class Bellman:
+    """Definition 1: each table is a fixed point of its operator under the other's policy."""
+
+    holds: bool
+    manager_residual: float
+    worker_residual: float
+    manager_threshold: float
+    worker_threshold: float
+    greedy: bool
+    """Whether the policies are greedy in the tables."""
+    witness: BadEntry | None
+
+
+@dataclass(frozen=True)
+class Nash:
+    """Whether neither player gains by a full best response."""
+
+    holds: bool
+    manager_gain: float
+    worker_gain: float
+    nash_conv: float
+    """The sum of the two gains."""
+    manager_threshold: float
+    worker_threshold: float
+    witness: Deviation | None
+
+
+@dataclass(frozen=True)
+class Stackelberg:
+    """Whether the worker is optimal and no commitment earns the manager more."""
+
+    verdict: Verdict
+    reason: str
+    witness: Deviation | BetterCommitment | None
+
+
+@dataclass(frozen=True)
+class StackelbergFromStart(Stackelberg):
+    lower: float
+    """With `upper`, bounds the best pure commitment's value from the start."""
+    upper: float
+    adverse_value: float
+    """What the pair's manager earns if the worker replies optimally and breaks ties against it."""
+
+
+@dataclass(frozen=True)
+class NashScopes:
+    start: Nash
+    everywhere: Nash
+
+
+@dataclass(frozen=True)
+class StackelbergScopes:
+    start: StackelbergFromStart
+    everywhere: Stackelberg
+
+
+@dataclass(frozen=True)
+class NeverUpdated:
+    """The share of each player's reachable entries with no update; `None` without counts."""
+
+    manager: float | None
+    worker: float | None
