@@ -7,7 +7,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from hrl_games.core.errors import InputError
+from hrl_games.core.errors import InputError, TooLargeError
 
 Floats: TypeAlias = NDArray[np.float64]
 Ints: TypeAlias = NDArray[np.int64]
@@ -17,10 +17,12 @@ ROUNDING = 1e-5
 """How far from 1 probabilities may sum and still count as rounded. Float32 stays well inside."""
 
 
-def whole_number(name: str, value: object, least: int) -> int:
-    """`value` as an int of at least `least`."""
+def whole_number(name: str, value: object, least: int, most: float = math.inf) -> int:
+    """`value` as an int from `least` to `most`."""
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
         raise InputError(f"{name} must be a whole number of at least {least}, got {value!r}")
+    if int(value) > most:
+        raise TooLargeError(f"{name} may be at most {most:,}, got {int(value):,}")
     return int(value)
 
 

@@ -90,7 +90,7 @@ class Layout:
         from minigrid.core.world_object import Goal, Lava, Wall
 
         kinds = {WALL: Wall(), TARGET: Goal(), LAVA: Lava()}
-        grid = Grid(len(self.rows[0]), len(self.rows))
+        grid = Grid(max(len(self.rows[0]), 3), max(len(self.rows), 3))  # Minigrid's least size
         for y, row in enumerate(self.rows):
             for x, cell in enumerate(row):
                 grid.set(x, y, kinds.get(cell))

@@ -124,6 +124,17 @@ class World:
         """[S, A] The mean reward of each state and action."""
         return self.expectation(self.reward)
 
+    @cached_property
+    def cumulative(self) -> Floats:
+        """[N] Running sums of `probability`, which restart at each state and action."""
+        sums = self.probability.copy()
+        sizes = np.diff(self.offsets)
+        # Row by row, since differences of one global sum would lose small probabilities.
+        for size in np.unique(sizes[sizes > 1]):
+            outcomes = self.offsets[:-1][sizes == size, None] + np.arange(size)
+            sums[outcomes] = np.cumsum(sums[outcomes], axis=1)
+        return sums
+
     def expectation(self, values: Floats) -> Floats:
         """Average `values` [..., N] over each state and action's outcomes, giving [..., S, A]."""
         if not self.deterministic:

@@ -1,0 +1,198 @@
+"""The rules of the game, written once for the compiled loop and for every environment.
+
+`begin` gives an episode's first `Position`, `assign` plays the manager's move and `advance` the
+worker's. Nothing here checks a move: callers do.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+
+from hrl_games.core.arrays import Floats, whole_number
+from hrl_games.core.errors import InputError
+from hrl_games.core.jit import inlined
+from hrl_games.core.machine import unsigned
+from hrl_games.game.game import FeudalGame
+
+MOST_STEPS = 10**7
+"""The longest episode. Ctrl-C waits for a compiled episode to end."""
+
+
+class Rules(NamedTuple):
+    """A game and an episode limit, as numbers and flat arrays. See `World` and `FeudalGame`."""
+
+    n_goals: int
+    n_actions: int
+    period: int
+    max_steps: int
+    worker_discount: float
+    deterministic: bool
+    pay_by_outcome: bool
+    pay_goal_stride: int
+    pay_clock_stride: int
+    starts: Any
+    """The states in which an episode may start."""
+    start_cumulative: Any
+    offsets: Any
+    cumulative: Any
+    """[N] Cumulative probabilities, within each state and action."""
+    next_state: Any
+    reward: Any
+    terminated: Any
+    pay: Any
+    manager_discounts: Any
+    """[T + 1] The powers of the manager's discount."""
+
+
+class Position(NamedTuple):
+    """A point of play, with the step and the epoch that led to it."""
+
+    state: int
+    goal: int
+    """At clock 0, until `assign`, this is still the previous goal."""
+    clock: int
+    steps: int
+    terminated: bool
+    epoch_state: int
+    """Where the goal was chosen."""
+    epoch_reward: float
+    """The world's reward since then, discounted for the manager (Eq. 8a)."""
+    last_observation: int
+    last_action: int
+    last_outcome: int
+    last_reward: float
+    last_pay: float
+
+
+def make_rules(game: FeudalGame, max_steps: int, start: Floats | None = None) -> Rules:
+    """The rules of `game`, optionally with another `start` distribution [S]."""
+    if not isinstance(game, FeudalGame):
+        raise InputError(f"game must be a FeudalGame, got {type(game).__name__}")
+    world = game.world
+    _, pay_clocks, pay_rows = game.pay.shape
+    start = world.start if start is None else start
+    return Rules(
+        n_goals=game.n_goals,
+        n_actions=game.n_actions,
+        period=game.period,
+        max_steps=whole_number("max_steps", max_steps, 1, MOST_STEPS),
+        worker_discount=game.worker_discount,
+        deterministic=world.deterministic,
+        pay_by_outcome=game.goals is not None,
+        pay_goal_stride=pay_clocks * pay_rows,
+        pay_clock_stride=pay_rows if pay_clocks > 1 else 0,
+        starts=np.flatnonzero(start),
+        start_cumulative=np.cumsum(start[start > 0]),
+        offsets=world.offsets,
+        cumulative=world.cumulative,
+        next_state=world.next_state.astype(np.uint32),
+        reward=world.reward,
+        terminated=world.terminated,
+        pay=game.pay.reshape(-1),
+        manager_discounts=np.array([game.manager_discount**k for k in range(game.period + 1)]),
+    )
+
+
+def interpreted(rules: Rules) -> Rules:
+    """The same rules for uncompiled code, where a memoryview is quicker and gives plain numbers."""
+    return Rules._make(part.data if isinstance(part, np.ndarray) else part for part in rules)
+
+
+@inlined
+def begin(rules: Rules, rng: Generator) -> Position:
+    state = rules.starts[_draw(rules.start_cumulative, 0, len(rules.starts) - 1, rng)]
+    return Position(state, 0, 0, 0, False, state, 0.0, -1, -1, -1, 0.0, 0.0)
+
+
+@inlined
+def assign(position: Position, goal: int) -> Position:
+    state, _, clock, steps, terminated, _, _, observation, action, outcome, reward, pay = position
+    return Position(
+        state, goal, clock, steps, terminated, state, 0.0, observation, action, outcome, reward, pay
+    )
+
+
+@inlined
+def advance(rules: Rules, position: Position, action: int, rng: Generator) -> Position:
+    state, goal, clock = position.state, position.goal, unsigned(position.clock)
+    outcome = row = state * rules.n_actions + action
+    if not rules.deterministic:
+        outcome = _draw(rules.cumulative, rules.offsets[row], rules.offsets[row + 1] - 1, rng)
+    outcome = unsigned(outcome)
+    reward = rules.reward[outcome]
+    return Position(
+        unsigned(rules.next_state[outcome]),
+        goal,
+        next_clock(rules, clock),
+        position.steps + 1,
+        rules.terminated[outcome],
+        position.epoch_state,
+        position.epoch_reward + rules.manager_discounts[clock] * reward,
+        worker_observation(rules, state, goal, clock),
+        action,
+        outcome,
+        reward,
+        worker_pay(rules, goal, clock, row, outcome),
+    )
+
+
+@inlined
+def next_clock(rules: Rules, clock: int) -> int:
+    return clock + 1 if clock + 1 < rules.period else 0
+
+
+@inlined
+def worker_observation(rules: Rules, state: int, goal: int, clock: int) -> int:
+    return unsigned((state * rules.n_goals + goal) * rules.period + clock)
+
+
+@inlined
+def worker_pay(rules: Rules, goal: int, clock: int, row: int, outcome: int) -> float:
+    """The worker's reward for an `outcome` of the state and action whose `row` is given."""
+    first = goal * rules.pay_goal_stride + clock * rules.pay_clock_stride
+    pay: float = rules.pay[unsigned(first + (outcome if rules.pay_by_outcome else row))]
+    return pay
+
+
+@inlined
+def is_over(rules: Rules, position: Position) -> bool:
+    return position.terminated or position.steps >= rules.max_steps
+
+
+@inlined
+def epoch_ended(position: Position) -> bool:
+    """Whether the step to `position` completed the manager's transition."""
+    return position.clock == 0 or position.terminated
+
+
+@inlined
+def needs_goal(position: Position) -> bool:
+    """Whether the worker's next observation waits for a goal, even if time has run out."""
+    return position.clock == 0 and not position.terminated
+
+
+@inlined
+def manager_discount(rules: Rules, position: Position) -> float:
+    """What the manager bootstraps with, after at least one step of the epoch."""
+    discount: float = rules.manager_discounts[position.clock if position.clock else rules.period]
+    return 0.0 if position.terminated else discount
+
+
+@inlined
+def worker_discount(rules: Rules, position: Position) -> float:
+    return 0.0 if position.terminated else rules.worker_discount
+
+
+@inlined
+def _draw(cumulative: Any, low: int, high: int, rng: Generator) -> int:
+    """An index from `low` to `high` by bisection. A sure thing uses no random number."""
+    if low < high:
+        uniform = rng.random()
+        while low < high:
+            middle = (low + high) >> 1
+            if cumulative[middle] > uniform:
+                high = middle
+            else:
+                low = middle + 1
+    return low

@@ -1,0 +1,66 @@
+"""Show a point of play as text, as an image or in a window."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hrl_games.core.errors import InputError
+from hrl_games.game.game import FeudalGame
+from hrl_games.game.rules import Position
+from hrl_games.worlds.layout import Layout
+
+
+class Screen:
+    """Draws the agent and its goal. A world with no map is drawn as one tile a state."""
+
+    MODES = ("human", "rgb_array", "ansi")
+    FPS = 10
+
+    def __init__(self, game: FeudalGame, mode: str | None) -> None:
+        if mode is not None and mode not in self.MODES:
+            raise InputError(f"render_mode must be one of {', '.join(self.MODES)}, got {mode!r}")
+        self._game, self._mode = game, mode
+        self._clock: Any = None
+
+    def show(self, position: Position, chosen: bool) -> NDArray[np.uint8] | str | None:
+        """Draw `position`, with its goal if one has been `chosen` yet."""
+        if self._mode is None:
+            warnings.warn("render() does nothing without a render_mode", stacklevel=3)
+            return None
+        game = self._game
+        layout = game.world.layout or Layout.square(game.n_states)
+        marked = layout.tiles_of(game.goals[position.goal]) if chosen and game.goals else []
+        if self._mode == "ansi":
+            goal = game.describe_goal(position.goal) if chosen else "no goal yet"
+            caption = f"step {position.steps}: {game.world.describe(position.state)}, {goal}"
+            return f"{layout.text(position.state, marked)}\n{caption}"
+        image = layout.image(position.state, marked)
+        if self._mode == "rgb_array":
+            return image
+        self._display(image)
+        return None
+
+    def close(self) -> None:
+        if self._clock is not None:
+            import pygame
+
+            pygame.display.quit()
+            self._clock = None
+
+    def _display(self, image: NDArray[np.uint8]) -> None:
+        import pygame
+
+        frame = pygame.surfarray.make_surface(image.swapaxes(0, 1))
+        if self._clock is None or not pygame.display.get_init():
+            pygame.display.init()
+            pygame.display.set_caption("hrl_games")
+            self._clock = pygame.time.Clock()
+        window = pygame.display.get_surface()
+        if window is None or window.get_size() != frame.get_size():
+            window = pygame.display.set_mode(frame.get_size())
+        window.blit(frame, (0, 0))
+        pygame.event.pump()
+        pygame.display.flip()
+        self._clock.tick(self.FPS)

@@ -1,0 +1,111 @@
+"""How an agent picks actions while it learns. Each schedule counts episodes."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.random import Generator
+
+from hrl_games.core.arrays import Floats
+from hrl_games.core.machine import unsigned
+from hrl_games.learners.protocol import Seat
+from hrl_games.learners.schedules import Schedule, as_schedule
+from hrl_games.learners.tables import Table
+
+_NEGLIGIBLE = -40.0  # the exponential of this is below the round-off of the best action's weight
+
+
+@dataclass(frozen=True)
+class EpsilonGreedy:
+    """A uniform action with probability `epsilon`, and otherwise a best one."""
+
+    epsilon: Schedule | float
+
+    def __post_init__(self) -> None:
+        as_schedule("epsilon", self.epsilon, most=1)
+
+    def bind(self, seat: Seat) -> "EpsilonExplorer":
+        schedule = as_schedule("epsilon", self.epsilon)
+        return EpsilonExplorer(schedule, np.array([schedule.start]))
+
+
+@dataclass(frozen=True)
+class Boltzmann:
+    """Actions in proportion to `exp(Q / temperature)`, without overflow at any temperature.
+
+    The temperature is in units of the player's largest reward for one step.
+    """
+
+    temperature: Schedule | float
+
+    def __post_init__(self) -> None:
+        as_schedule("temperature", self.temperature)
+
+    def bind(self, seat: Seat) -> "BoltzmannExplorer":
+        schedule = as_schedule("temperature", self.temperature)
+        schedule = schedule._replace(start=schedule.start * seat.reward_scale)
+        return BoltzmannExplorer(schedule, np.array([schedule.start]), np.zeros(seat.n_actions))
+
+
+class EpsilonExplorer(NamedTuple):
+    schedule: Schedule
+    level: Floats
+
+    def start_episode(self, episode: int) -> None:
+        self.level[0] = self.schedule.at(episode)
+
+    def choose(self, table: Table, row: int, rng: Generator) -> int:
+        if rng.random() < self.level[0]:
+            return unsigned(int(rng.random() * table.width()))
+        return table.greedy(row, rng)
+
+    def expected(self, table: Table, row: int) -> float:
+        """The mean value of what `choose` picks."""
+        total = 0.0
+        for column in range(table.width()):
+            total += table.values[row, column]
+        epsilon: float = self.level[0]
+        return epsilon * total / table.width() + (1 - epsilon) * table.best(row)
+
+
+class BoltzmannExplorer(NamedTuple):
+    schedule: Schedule
+    level: Floats
+    weights: Floats
+    """[actions] Scratch space."""
+
+    def start_episode(self, episode: int) -> None:
+        self.level[0] = self.schedule.at(episode)
+
+    def choose(self, table: Table, row: int, rng: Generator) -> int:
+        threshold = rng.random() * self.weigh(table, row)
+        action, passed = 0, 0.0
+        for column in range(table.width() - 1):
+            passed += self.weights[column]
+            action += passed <= threshold
+        return int(action)
+
+    def expected(self, table: Table, row: int) -> float:
+        """The mean value of what `choose` picks."""
+        total, weighted = self.weigh(table, row), 0.0
+        for column in range(table.width()):
+            weighted += self.weights[column] * table.values[row, column]
+        return weighted / total
+
+    def weigh(self, table: Table, row: int) -> float:
+        """Fill `weights`, with 1 for a best action, and give their sum."""
+        best, temperature, total = table.best(row), self.level[0], 0.0
+        for column in range(table.width()):
+            gap, weight = table.values[row, column] - best, 0.0
+            if gap == 0:
+                weight = 1.0
+            elif gap > _NEGLIGIBLE * temperature:
+                weight = math.exp(gap / temperature)
+            self.weights[column] = weight
+            total += weight
+        return total
+
+
+Exploration: TypeAlias = EpsilonGreedy | Boltzmann
+Explorer: TypeAlias = EpsilonExplorer | BoltzmannExplorer

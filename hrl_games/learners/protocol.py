@@ -1,0 +1,97 @@
+"""What a learner is.
+
+A `Learner` is a recipe. Binding it to a `Seat` gives an `Agent`, which holds what is learned. An
+agent that is a `NamedTuple` of arrays, numbers and other such tuples runs in the compiled loop.
+"""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple, Protocol
+
+import numpy as np
+from numpy.random import Generator
+
+from hrl_games.game.ceiling import value_ceiling
+from hrl_games.game.game import FeudalGame, Player, check_player
+
+
+class Transition(NamedTuple):
+    """One of a player's turns and what came of it.
+
+    The discount travels with the transition, so `reward + discount * value` is the right target in
+    both seats (Eqs. 8a and 8b), on termination (the discount is 0) and on truncation.
+    """
+
+    observation: int
+    action: int
+    reward: float
+    discount: float
+    next_observation: int
+    outcome: int
+    """For the worker, the index of the world's outcome. For the manager, -1."""
+
+
+@dataclass(frozen=True)
+class Seat:
+    """One player's side of a game. Observations and actions are integers from 0."""
+
+    game: FeudalGame
+    player: Player
+
+    def __post_init__(self) -> None:
+        check_player(self.player)
+
+    @property
+    def n_observations(self) -> int:
+        return math.prod(self.game.shape(self.player)[:-1])
+
+    @property
+    def n_actions(self) -> int:
+        return self.game.shape(self.player)[-1]
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """The shape of a table: [observations, actions]."""
+        return self.n_observations, self.n_actions
+
+    @property
+    def discount(self) -> float:
+        """The discount of every transition that does not terminate."""
+        return self.game.discount(self.player)
+
+    @cached_property
+    def reward_scale(self) -> float:
+        """The size of the player's largest reward for one step, or 1 if all are 0."""
+        rewards = self.game.world.reward if self.player == "manager" else self.game.pay
+        return float(np.abs(rewards).max()) or 1.0
+
+    @cached_property
+    def value_ceiling(self) -> float:
+        """About the most that the player could earn from any state, and at least 0."""
+        return value_ceiling(self.game, self.player)
+
+
+class Agent(Protocol):
+    """A learner in a seat.
+
+    It also has `q_table()`, `policy()` or both, and may have `visits()`. Each returns an array of
+    `seat.shape`. With no `policy()`, it is judged as greedy in its table. Draw all random numbers
+    from `rng`, and a run repeats exactly.
+    """
+
+    def start_episode(self, episode: int) -> None:
+        """Called before each episode, counted from 0."""
+
+    def act(self, observation: int, rng: Generator) -> int:
+        """Choose an action. When an episode is cut short, no `learn` follows the last `act`."""
+
+    def learn(self, transition: Transition, rng: Generator) -> None:
+        """Learn from the last `act`."""
+
+
+class Learner(Protocol):
+    """Anything that can be bound to a seat. A class with such a class method counts."""
+
+    def bind(self, seat: Seat) -> Agent:
+        """A new agent for `seat`."""

@@ -1,0 +1,102 @@
+"""Q-learning, which is the paper's rule in both seats (Eqs. 8a and 8b)."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import ArrayLike
+
+from hrl_games.core.arrays import Floats, Ints, finite_array, real_number, require_shape
+from hrl_games.core.errors import InputError
+from hrl_games.learners.defaults import DEFAULTS
+from hrl_games.learners.exploration import Exploration, Explorer
+from hrl_games.learners.protocol import Agent, Seat, Transition
+from hrl_games.learners.schedules import COUNTS, Count, Schedule, StepSizes, as_schedule
+from hrl_games.learners.tables import Table, make_table
+
+
+class QAgent(NamedTuple):
+    table: Table
+    step_sizes: StepSizes
+    explorer: Explorer
+
+    def start_episode(self, episode: int) -> None:
+        self.step_sizes.start_episode(episode)
+        self.explorer.start_episode(episode)
+
+    def act(self, observation: int, rng: Generator) -> int:
+        return self.explorer.choose(self.table, observation, rng)
+
+    def learn(self, transition: Transition, rng: Generator) -> None:
+        self.update(transition, self.table.best(transition.next_observation))
+
+    def update(self, transition: Transition, next_value: float) -> None:
+        """Move one entry toward `reward + discount * next_value`."""
+        row, column = transition.observation, transition.action
+        value = self.table.values[row, column]
+        error = transition.reward + transition.discount * next_value - value
+        self.table.write(row, column, value + self.step_sizes.take(row, column) * error)
+
+    def q_table(self) -> Floats:
+        return self.table.values
+
+    def visits(self) -> Ints:
+        return self.step_sizes.visits
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class QLearning:
+    """Tabular Q-learning. What is left as `None` takes the default of the seat."""
+
+    step_size: Schedule | float | None = None
+    count: Count = "visit"
+    """What the step size's n counts: "visit", "update" or "episode"."""
+    exploration: Exploration | None = None
+    initial: ArrayLike | None = None
+    """One value for all entries, or a table. By default, `optimism * seat.value_ceiling`."""
+    optimism: float | None = None
+
+    def __post_init__(self) -> None:
+        if self.step_size is not None:
+            as_schedule("step_size", self.step_size, most=1)
+        if self.count not in COUNTS:
+            raise InputError(f"count must be one of {', '.join(COUNTS)}, got {self.count!r}")
+        if not isinstance(self.exploration, Exploration | None):
+            raise InputError(
+                f"exploration must be an EpsilonGreedy or a Boltzmann, got {self.exploration!r}"
+            )
+        if self.optimism is not None:
+            real_number("optimism", self.optimism)
+            if self.initial is not None:
+                raise InputError("give initial or optimism, not both")
+
+    def bind(self, seat: Seat) -> Agent:
+        return self.q_agent(seat)
+
+    def q_agent(self, seat: Seat) -> QAgent:
+        """A table, step sizes and an explorer with these settings."""
+        return QAgent(
+            make_table(seat, self._initial_values(seat)),
+            StepSizes.create(self.step_schedule(seat), self.count, seat.shape),
+            self.exploration_in(seat).bind(seat),
+        )
+
+    def step_schedule(self, seat: Seat) -> Schedule:
+        default = DEFAULTS[seat.player].step_size
+        return as_schedule("step_size", default if self.step_size is None else self.step_size)
+
+    def exploration_in(self, seat: Seat) -> Exploration:
+        return self.exploration or DEFAULTS[seat.player].exploration
+
+    def _initial_values(self, seat: Seat) -> Floats:
+        if self.initial is None:
+            optimism = DEFAULTS[seat.player].optimism if self.optimism is None else self.optimism
+            return np.full(seat.shape, optimism * seat.value_ceiling)
+        name = f"the {seat.player}'s initial"
+        values = finite_array(name, self.initial)
+        if values.ndim == 0:
+            return np.full(seat.shape, values)
+        if values.shape != seat.shape:
+            require_shape(name, values.shape, seat.game.shape(seat.player), "one number or a table")
+        return values.reshape(seat.shape)

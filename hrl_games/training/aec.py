@@ -1,0 +1,29 @@
+"""The same training, driven through `agent_iter` on the PettingZoo environment."""
+
+from numpy.random import Generator
+
+from hrl_games.core.arrays import Floats
+from hrl_games.game.env import MANAGER, FeudalEnv
+from hrl_games.game.rules import Rules, is_over
+from hrl_games.training.order import Players, open_episode, settle, worker_acts
+
+
+def drive_episodes(
+    env: FeudalEnv, game: Rules, players: Players, rng: Generator, first: int, out: Floats
+) -> None:
+    """Like `play_episodes`, with `env` making the moves."""
+    env.np_random = rng
+    for episode in range(len(out)):
+        env.reset()
+        position = open_episode(game, players, env.position, first + episode)
+        total = 0.0
+        for agent in env.agent_iter():
+            if is_over(game, position):
+                env.step(None)
+            elif agent == MANAGER:
+                env.step(position.goal)  # picked in `settle`, since the worker learns after it
+            else:
+                env.step(worker_acts(game, players, position))
+                total += env.rewards[MANAGER]
+                position = settle(game, players, env.position)
+        out[episode] = total

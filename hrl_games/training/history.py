@@ -1,0 +1,37 @@
+"""Exact measurements of a pair during training. They draw no random numbers."""
+
+from dataclasses import dataclass
+
+from hrl_games.analysis.check import Examination
+
+
+@dataclass(frozen=True)
+class Measurement:
+    """The pair after `episode` episodes. Values and plain gains are from the start."""
+
+    episode: int
+    greedy_return: float
+    manager_value: float
+    worker_value: float
+    manager_gain: float
+    worker_gain: float
+    manager_gain_everywhere: float
+    worker_gain_everywhere: float
+    manager_residual: float | None
+    worker_residual: float | None
+
+
+def measure(examination: Examination, episode: int, max_steps: int) -> Measurement:
+    bellman = examination.bellman
+    return Measurement(
+        episode=episode,
+        greedy_return=examination.greedy_return(max_steps),
+        manager_value=examination.value.manager,
+        worker_value=examination.value.worker,
+        manager_gain=examination.gain("manager"),
+        worker_gain=examination.gain("worker"),
+        manager_gain_everywhere=examination.gain("manager", "everywhere"),
+        worker_gain_everywhere=examination.gain("worker", "everywhere"),
+        manager_residual=None if bellman is None else bellman.manager_residual,
+        worker_residual=None if bellman is None else bellman.worker_residual,
+    )

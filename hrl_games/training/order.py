@@ -1,0 +1,127 @@
+"""Who acts and learns when. Every way of driving agents goes through these functions."""
+
+import operator
+from typing import Any, NamedTuple
+
+from numba import types
+from numba.extending import overload, register_jitable
+from numpy.random import Generator
+
+from hrl_games.core.errors import LearnerError
+from hrl_games.core.jit import INLINED, NO_REFERENCE_COUNTS, inlined
+from hrl_games.core.machine import unsigned
+from hrl_games.game import rules
+from hrl_games.game.game import PLAYERS
+from hrl_games.game.rules import Position, Rules
+from hrl_games.learners.protocol import Agent, Transition
+
+_MANAGER, _WORKER = range(2)
+
+
+class Players(NamedTuple):
+    """Two agents, each with its own random stream."""
+
+    manager: Agent
+    worker: Agent
+    manager_rng: Generator
+    worker_rng: Generator
+
+
+class IllegalActionError(LearnerError):
+    """Compiled code cannot format text, so the message is put together here."""
+
+    def __str__(self) -> str:
+        player, action, n_actions = self.args
+        return (
+            f"the {PLAYERS[player]}'s act returned {action}; "
+            f"its actions are the integers 0 to {n_actions - 1}"
+        )
+
+
+@inlined
+def open_episode(game: Rules, players: Players, position: Position, episode: int) -> Position:
+    """Tell both agents that an episode starts, and get the first goal."""
+    players.manager.start_episode(episode)
+    players.worker.start_episode(episode)
+    return _manager_picks(game, players, position)
+
+
+@inlined
+def worker_acts(game: Rules, players: Players, position: Position) -> int:
+    observation = rules.worker_observation(game, position.state, position.goal, position.clock)
+    return _legal(_WORKER, players.worker.act(observation, players.worker_rng), game.n_actions)
+
+
+@inlined
+def settle(game: Rules, players: Players, position: Position) -> Position:
+    """Follow up a step: the manager learns, the manager picks, the worker learns.
+
+    The time limit plays no part, so it cannot bias what is learned. An unfinished epoch teaches the
+    manager nothing, and at an epoch's end it picks the goal for the worker's last target.
+    """
+    if rules.epoch_ended(position):
+        players.manager.learn(manager_transition(game, position), players.manager_rng)
+        if rules.needs_goal(position):
+            position = _manager_picks(game, players, position)
+    players.worker.learn(worker_transition(game, position), players.worker_rng)
+    return position
+
+
+@inlined
+def manager_transition(game: Rules, position: Position) -> Transition:
+    """The epoch that led to `position`."""
+    return Transition(
+        unsigned(position.epoch_state),
+        unsigned(position.goal),
+        position.epoch_reward,
+        rules.manager_discount(game, position),
+        unsigned(position.state),
+        -1,
+    )
+
+
+@inlined
+def worker_transition(game: Rules, position: Position) -> Transition:
+    """The step that led to `position`, once any new goal is assigned."""
+    return Transition(
+        position.last_observation,
+        position.last_action,
+        position.last_pay,
+        rules.worker_discount(game, position),
+        rules.worker_observation(game, position.state, position.goal, position.clock),
+        position.last_outcome,
+    )
+
+
+@inlined
+def _manager_picks(game: Rules, players: Players, position: Position) -> Position:
+    goal = players.manager.act(unsigned(position.state), players.manager_rng)
+    return rules.assign(position, _legal(_MANAGER, goal, game.n_goals))
+
+
+@inlined
+def _legal(player: int, action: Any, n_actions: int) -> int:
+    index = _as_index(action)
+    if not 0 <= index < n_actions:
+        _refuse(player, action, n_actions)
+    return unsigned(index)
+
+
+def _as_index(action: Any) -> int:
+    """`action` if it is an integer, and otherwise -1."""
+    try:
+        return operator.index(action)
+    except TypeError:
+        return -1
+
+
+@overload(_as_index, {**INLINED, **NO_REFERENCE_COUNTS}, strict=False)  # type: ignore[untyped-decorator]
+def _compiled_as_index(action: Any) -> Any:
+    if isinstance(action, types.Integer):
+        return lambda action: types.int64(action)
+    return lambda action: -1
+
+
+@register_jitable(_nrt=True)  # type: ignore[untyped-decorator]
+def _refuse(player: int, action: Any, n_actions: int) -> None:
+    raise IllegalActionError(player, action, n_actions)

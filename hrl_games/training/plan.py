@@ -1,0 +1,65 @@
+"""How long to train, and when to look at the pair."""
+
+from dataclasses import dataclass
+
+from hrl_games.analysis.report import split_check
+from hrl_games.core.arrays import whole_number
+from hrl_games.core.errors import InputError
+
+MOST_EPISODES = 10**9
+DEFAULT_BUDGET = 100_000
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Train for `episodes`; then, given `until`, go on until that check holds.
+
+    Every answer depends on the episode count alone, so a resumed run looks at the same episodes.
+    """
+
+    episodes: int = 5000
+    until: str | None = None
+    max_episodes: int | None = None
+    """Where to give up on `until`. By default 100,000, or `episodes` if that is more."""
+    check_every: int | None = None
+    """How often to record a `Measurement`."""
+
+    def __post_init__(self) -> None:
+        whole_number("episodes", self.episodes, 0, MOST_EPISODES)
+        if self.until is not None:
+            split_check(self.until)
+        if self.max_episodes is not None:
+            whole_number("max_episodes", self.max_episodes, self.episodes, MOST_EPISODES)
+            if self.until is None:
+                raise InputError("max_episodes limits until, which is not set; use episodes")
+        if self.check_every is not None:
+            whole_number("check_every", self.check_every, 1)
+
+    @property
+    def budget(self) -> int:
+        """The most episodes that the run can take."""
+        if self.until is None:
+            return self.episodes
+        return (
+            max(self.episodes, DEFAULT_BUDGET) if self.max_episodes is None else self.max_episodes
+        )
+
+    def next_test(self, done: int) -> int:
+        """The first episode count from `done` on at which the run may end.
+
+        Tests grow 5% apart, so that a long run spends its time on training.
+        """
+        test = self.episodes
+        while test < done:
+            test += max(100, test // 20)
+        return max(done, min(test, self.budget))
+
+    def records(self, done: int) -> bool:
+        return self.check_every is not None and done % self.check_every == 0
+
+    def next_pause(self, done: int) -> int:
+        """The first episode count after `done` with a test or a measurement."""
+        test = self.next_test(done + 1)
+        if self.check_every is None:
+            return test
+        return min(test, done + self.check_every - done % self.check_every)

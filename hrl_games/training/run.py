@@ -1,0 +1,103 @@
+"""Train two learners on a game."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Literal, TypeAlias
+
+from hrl_games.core.arrays import Floats
+from hrl_games.game.game import FeudalGame, Player
+from hrl_games.game.pair import Pair
+from hrl_games.learners.protocol import Agent, Learner
+from hrl_games.training.history import Measurement, measure
+from hrl_games.training.plan import Plan
+from hrl_games.training.trainer import Engine, Trainer
+
+Ending: TypeAlias = Literal["episodes", "until", "budget", "callback"]
+Callback: TypeAlias = Callable[[Trainer], bool | None]
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    """What training gave."""
+
+    pair: Pair
+    returns: Floats = field(repr=False)
+    """The world's reward in each episode, exploration included."""
+    history: tuple[Measurement, ...] = field(repr=False)
+    episodes: int
+    ending: Ending
+    """Why it ended: the episodes were done, `until` held, its budget ran out, or the callback."""
+    engine: Engine
+    engine_reason: str
+    agents: dict[Player, Agent] = field(repr=False)
+
+
+def train(
+    game: FeudalGame,
+    episodes: int = 5000,
+    max_steps: int = 300,
+    seed: int = 0,
+    *,
+    manager: Learner | None = None,
+    worker: Learner | None = None,
+    until: str | None = None,
+    max_episodes: int | None = None,
+    check_every: int | None = None,
+    callback: Callback | None = None,
+    exploring_starts: bool = False,
+    engine: Engine = "auto",
+) -> Run:
+    """Train a manager and a worker, by default two Q-learners, for `episodes` of `max_steps`.
+
+    With `until`, the name of a check such as "nash.start", training then goes on until that holds
+    or `max_episodes` are used. `check_every` records exact measurements in `run.history`. Neither
+    changes what is learned. `callback` gets the `Trainer` after each stretch of episodes and each
+    measurement, and returns `True` to stop. `exploring_starts` begins each episode in any state
+    where the manager can have a turn. `engine` is "compiled", "python" or "aec"; all three give
+    the same bits, and "auto" compiles when both agents allow it.
+    """
+    plan = Plan(episodes, until, max_episodes, check_every)
+    trainer = Trainer(
+        game,
+        manager=manager,
+        worker=worker,
+        max_steps=max_steps,
+        seed=seed,
+        exploring_starts=exploring_starts,
+        engine=engine,
+    )
+    return follow(trainer, plan, callback)
+
+
+def follow(trainer: Trainer, plan: Plan, callback: Callback | None = None) -> Run:
+    """Carry out what is left of `plan`."""
+    while not (ending := _look(trainer, plan, callback)):
+        trainer.play_chunk(plan.next_pause(trainer.episodes) - trainer.episodes)
+    return Run(
+        pair=trainer.pair(),
+        returns=trainer.returns,
+        history=tuple(trainer.history),
+        episodes=trainer.episodes,
+        ending=ending,
+        engine=trainer.engine,
+        engine_reason=trainer.engine_reason,
+        agents=trainer.agents,
+    )
+
+
+def _look(trainer: Trainer, plan: Plan, callback: Callback | None) -> Ending | None:
+    """Do what is due after the episodes so far, and say whether the run ends there."""
+    done, history = trainer.episodes, trainer.history
+    ending: Ending | None = None
+    if plan.next_test(done) == done:
+        if plan.until is None:
+            ending = "episodes"
+        elif trainer.examine().holds(plan.until):
+            ending = "until"
+        elif done >= plan.budget:
+            ending = "budget"
+    due = plan.records(done) or (ending and plan.check_every)
+    if due and not (history and history[-1].episode == done):
+        history.append(measure(trainer.examine(), done, trainer.max_steps))
+    stop = callback is not None and callback(trainer) is True
+    return ending or ("callback" if stop else None)

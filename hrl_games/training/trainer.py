@@ -1,0 +1,153 @@
+"""Two agents in a game, trained a stretch at a time."""
+
+import time
+from collections.abc import Callable
+from functools import cached_property, partial
+from typing import Any, Literal, TypeAlias, get_args
+
+import numpy as np
+
+from hrl_games.analysis.check import Checker, Examination
+from hrl_games.core.arrays import Floats, whole_number
+from hrl_games.core.errors import InputError, LearnerError
+from hrl_games.core.random import stream
+from hrl_games.game.game import PLAYERS, FeudalGame
+from hrl_games.game.pair import Pair
+from hrl_games.game.rules import interpreted, make_rules
+from hrl_games.learners.protocol import Learner, Seat
+from hrl_games.learners.q_learning import QLearning
+from hrl_games.learners.seating import agent_arrays, seat_learner
+from hrl_games.training.compile import compiled_loop
+from hrl_games.training.history import Measurement
+from hrl_games.training.loop import play_episodes
+from hrl_games.training.methods import classes, is_built_in, is_named_tuple
+from hrl_games.training.order import Players
+from hrl_games.training.plan import MOST_EPISODES
+
+Engine: TypeAlias = Literal["auto", "compiled", "python", "aec"]
+
+_CHUNK_SECONDS = 0.05  # Ctrl-C waits for a compiled chunk
+
+
+class Trainer:
+    """Holds a run while it is under way. See `train` for the arguments.
+
+    How the episodes are split among calls to `play` changes nothing that is learned.
+    """
+
+    def __init__(
+        self,
+        game: FeudalGame,
+        *,
+        manager: Learner | None = None,
+        worker: Learner | None = None,
+        max_steps: int = 300,
+        seed: int = 0,
+        engine: Engine = "auto",
+        exploring_starts: bool = False,
+    ) -> None:
+        self._rules = make_rules(game, max_steps)
+        self.game, self.max_steps = game, self._rules.max_steps
+        if exploring_starts:
+            turns = self.checker.reachable("manager")
+            self._rules = make_rules(game, max_steps, turns / turns.sum())
+        self.seats = {player: Seat(game, player) for player in PLAYERS}
+        self.agents = {
+            player: seat_learner(QLearning() if learner is None else learner, self.seats[player])
+            for player, learner in zip(PLAYERS, (manager, worker), strict=True)
+        }
+        if self.agents["manager"] is self.agents["worker"]:
+            raise LearnerError("the manager and the worker are one object; give each its own")
+        self.rngs = {name: stream(seed, name) for name in ("world", *PLAYERS)}
+        self.engine, self.engine_reason = self._choose(engine)
+        self.episodes = 0
+        self.history: list[Measurement] = []
+        self._returns: list[Floats] = [np.empty(0)]
+        self._play = self._loop()
+        self._chunk = 1
+
+    @property
+    def returns(self) -> Floats:
+        """The world's reward in each episode so far."""
+        self._returns = [np.concatenate(self._returns)]
+        return self._returns[0]
+
+    @cached_property
+    def checker(self) -> Checker:
+        """What `examine` uses. Replace it to change the tolerance or the budget."""
+        return Checker(self.game)
+
+    def examine(self) -> Examination:
+        """The exact results for the pair as it stands, each computed on first use."""
+        return self.checker.examine(self.pair())
+
+    def play(self, episodes: int) -> None:
+        """Train for `episodes` more."""
+        last = self.episodes + whole_number("episodes", episodes, 0, MOST_EPISODES)
+        while self.episodes < last:
+            self.play_chunk(last - self.episodes)
+
+    def play_chunk(self, most: int) -> None:
+        """Train for a moment: at least one episode, and at most `most`."""
+        returns = np.empty(min(self._chunk, most))
+        began = time.perf_counter()
+        try:
+            self._play(self.rngs["world"], self.episodes, returns)
+        except IndexError as error:
+            if self.engine != "compiled":
+                raise
+            raise self._out_of_bounds() from error
+        self._returns.append(returns)
+        self.episodes += len(returns)
+        affordable = int(len(returns) * _CHUNK_SECONDS / (time.perf_counter() - began + 1e-6))
+        # An episode that ends at once today may run to the limit tomorrow.
+        self._chunk = max(1, min(affordable, 8 * self._chunk, 10**7 // self.max_steps))
+
+    def pair(self) -> Pair:
+        """A copy of what the agents have learned."""
+        arrays: dict[str, Any] = {}
+        for player in PLAYERS:
+            arrays |= agent_arrays(self.agents[player], self.seats[player])
+        try:
+            return Pair(**arrays)
+        except InputError as error:
+            raise LearnerError(f"after {self.episodes:,} episodes, {error}") from None
+
+    def _choose(self, engine: Engine) -> tuple[Engine, str]:
+        if engine not in get_args(Engine):
+            raise InputError(f"engine must be one of {', '.join(get_args(Engine))}, got {engine!r}")
+        if engine in ("python", "aec"):
+            return engine, "it was asked for"
+        for player, agent in self.agents.items():
+            if not is_named_tuple(agent):
+                reason = f"the {player}'s agent, {type(agent).__name__}, is not a NamedTuple"
+                if engine == "compiled":
+                    raise LearnerError(f"the loop cannot be compiled: {reason}")
+                return "python", reason
+        return "compiled", "both agents are NamedTuples"
+
+    def _loop(self) -> Callable[..., None]:
+        agents, rngs = self.agents, self.rngs
+        players = Players(agents["manager"], agents["worker"], rngs["manager"], rngs["worker"])
+        if self.engine == "compiled":
+            loop, players = compiled_loop(players)
+            return partial(loop, self._rules, players)
+        if self.engine == "python":
+            return partial(play_episodes, interpreted(self._rules), players)
+        from hrl_games.game.env import FeudalEnv
+        from hrl_games.training.aec import drive_episodes
+
+        env = FeudalEnv(self.game, self.max_steps)
+        env.rules = interpreted(self._rules)
+        return partial(drive_episodes, env, env.rules, players)
+
+    def _out_of_bounds(self) -> LearnerError:
+        suspects = [
+            f"the {player}'s learner {type(agent).__name__}"
+            for player, agent in self.agents.items()
+            if not all(map(is_built_in, classes(agent)))
+        ]
+        return LearnerError(
+            f"{' or '.join(suspects)} used an index that is out of bounds. "
+            'Train with engine="python" to see the line.'
+        )

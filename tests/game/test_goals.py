@@ -1,0 +1,57 @@
+import numpy as np
+import pytest
+
+import hrl_games as hg
+from tests.games import ring
+
+RING = ring([1, 2, 3, 4]).world
+ROOMS = hg.four_rooms_world()
+
+
+def pay(rule, world=RING):
+    """The worker's reward in each state, for the first goal and action."""
+    return hg.FeudalGame(world, rule).worker_reward[:, 0, 0, 0].tolist()
+
+
+def test_rules_on_a_ring():
+    assert pay(hg.OnGoal([{1, 2}])) == [1, 1, 0, 0]
+    assert pay(hg.EnterGoal([{1, 2}])) == [1, 0, 0, 0]
+    assert pay(hg.DistanceToGoal([{1, 2}])) == [0, 0, -2, -1]
+    assert pay(hg.EnterGoal([{1, 2}], world_weight=0.5)) == [1.5, 1, 1.5, 2]
+
+
+def test_no_path_leads_through_an_ending():
+    # State 3 ends the episode on its way to 0, so only 0 and 1 lead to 1: the rest count as 2 away.
+    assert pay(hg.DistanceToGoal([1]), ring([0] * 4, terminates=True).world) == [0, -2, -2, -1]
+
+
+@pytest.mark.parametrize(
+    "goal", [{1, 2}, [2, 1], range(1, 3), np.array([1, 2]), np.array([False, True, True, False])]
+)
+def test_ways_to_write_a_set_of_states(goal):
+    assert pay(hg.OnGoal([goal])) == [1, 1, 0, 0]
+
+
+def test_a_tile_holds_its_four_headings():
+    game = hg.FeudalGame(ROOMS, hg.OnGoal([(2, 1), [(1, 1), (3, 1)]]))
+    assert [goal.tolist() for goal in game.goals] == [[4, 5, 6, 7], [0, 1, 2, 3, 8, 9, 10, 11]]
+    assert game.describe_goal(0) == "goal 0 at tile (2, 1)"
+
+
+@pytest.mark.parametrize(
+    ("world", "goals", "message"),
+    [
+        (ROOMS, [(9, 1)], r"goal \(9, 1\) is on a wall"),
+        (ROOMS, [(-1, 1)], r"goal \(-1, 1\) is outside"),
+        (ROOMS, [(1.5, 1)], r"got \(1.5, 1\)"),
+        (ROOMS, [[1, 1]], "could be a tile or two states"),
+        (RING, [(1, 1)], "has no map"),
+        (RING, [4], "goal state 4 is not from 0 to 3"),
+        (RING, [set()], "holds no state"),
+        (RING, [0.5], "goal 0.5 is not"),
+        (RING, [], "at least one goal"),
+    ],
+)
+def test_bad_goals_are_named(world, goals, message):
+    with pytest.raises(ValueError, match=message):
+        hg.FeudalGame(world, hg.OnGoal(goals))
