@@ -72,6 +72,11 @@ class Trainer:
         self._returns = [np.concatenate(self._returns)]
         return self._returns[0]
 
+    @returns.setter
+    def returns(self, returns: Floats) -> None:
+        """Go on from a saved run's episodes. Restore `agents` and `rngs` in place as well."""
+        self._returns, self.episodes = [returns], len(returns)
+
     @cached_property
     def checker(self) -> Checker:
         """What `examine` uses. Replace it to change the tolerance or the budget."""

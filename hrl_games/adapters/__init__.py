@@ -1,0 +1,1 @@
+"""The game and its learners, as other libraries expect them."""

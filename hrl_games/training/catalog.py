@@ -1,0 +1,36 @@
+"""Learners by name, for the command line and experiment files."""
+
+import inspect
+import pkgutil
+from typing import Any
+
+from hrl_games.core.errors import InputError
+from hrl_games.learners.protocol import Learner
+
+LEARNERS = {
+    "q": "hrl_games.learners.q_learning:QLearning",
+}
+
+
+def make_learner(name: str, **options: Any) -> Learner:
+    """A built-in learner, or a user's named `module:Class`, which imports that module."""
+    if name not in LEARNERS and ":" not in name:
+        raise InputError(
+            f"the learner must be module:Class or one of {', '.join(LEARNERS)}, got {name!r}"
+        )
+    try:
+        found: Any = pkgutil.resolve_name(LEARNERS.get(name, name))
+    except (ImportError, AttributeError, ValueError) as error:
+        raise InputError(f"cannot import the learner {name!r}: {error}") from None
+    if not hasattr(found, "bind"):
+        raise InputError(f"{name!r} is not a learner: it has no bind(seat) method")
+    learner: Learner = found
+    if not inspect.ismethod(found.bind):  # a class whose instances are learners
+        try:
+            inspect.signature(found).bind(**options)
+        except TypeError as error:
+            raise InputError(f"the learner {name!r} {error}") from None
+        learner = found(**options)
+    elif options:
+        raise InputError(f"the learner {name!r} takes no settings, got {', '.join(options)}")
+    return learner
