@@ -33,3 +33,11 @@ from .training.trainer import Trainer as Trainer
 from .worlds.four_rooms import four_rooms_world as four_rooms_world
 from .worlds.layout import Layout as Layout
 from .worlds.world import World as World
+from .learners.all_goals import AllGoalsQ as AllGoalsQ
+from .learners.double_q import DoubleQ as DoubleQ
+from .learners.frozen import Frozen as Frozen
+from .learners.sarsa import ExpectedSarsa as ExpectedSarsa
+from .learners.sarsa import Sarsa as Sarsa
+from .learners.wolf_phc import WolfPHC as WolfPHC
+from .training.conformance import learner_test as learner_test
+from .training.responder import BestResponder as BestResponder

@@ -101,7 +101,7 @@ def interpreted(rules: Rules) -> Rules:
 
 @inlined
 def begin(rules: Rules, rng: Generator) -> Position:
-    state = rules.starts[_draw(rules.start_cumulative, 0, len(rules.starts) - 1, rng)]
+    state = rules.starts[draw(rules.start_cumulative, 0, len(rules.starts) - 1, rng)]
     return Position(state, 0, 0, 0, False, state, 0.0, -1, -1, -1, 0.0, 0.0)
 
 
@@ -118,7 +118,7 @@ def advance(rules: Rules, position: Position, action: int, rng: Generator) -> Po
     state, goal, clock = position.state, position.goal, unsigned(position.clock)
     outcome = row = state * rules.n_actions + action
     if not rules.deterministic:
-        outcome = _draw(rules.cumulative, rules.offsets[row], rules.offsets[row + 1] - 1, rng)
+        outcome = draw(rules.cumulative, rules.offsets[row], rules.offsets[row + 1] - 1, rng)
     outcome = unsigned(outcome)
     reward = rules.reward[outcome]
     return Position(
@@ -185,8 +185,8 @@ def worker_discount(rules: Rules, position: Position) -> float:
 
 
 @inlined
-def _draw(cumulative: Any, low: int, high: int, rng: Generator) -> int:
-    """An index from `low` to `high` by bisection. A sure thing uses no random number."""
+def draw(cumulative: Any, low: int, high: int, rng: Generator) -> int:
+    """An index from `low` to `high`, by its `cumulative` probability. A range of one is free."""
     if low < high:
         uniform = rng.random()
         while low < high:

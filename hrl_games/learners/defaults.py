@@ -21,3 +21,4 @@ DEFAULTS: dict[Player, Defaults] = {
     "manager": Defaults(Schedule(0.2, 100, 0.9), EpsilonGreedy(Schedule(0.2, 100, 1)), 1.05),
     "worker": Defaults(Schedule(1, 1000, 0.6), EpsilonGreedy(Schedule(0.2, 1000, 1)), 1.05),
 }
+ALL_GOALS = DEFAULTS["worker"]

@@ -7,11 +7,13 @@ agent that is a `NamedTuple` of arrays, numbers and other such tuples runs in th
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.random import Generator
+from numpy.typing import NDArray
 
+from hrl_games.core.errors import LearnerError
 from hrl_games.game.ceiling import value_ceiling
 from hrl_games.game.game import FeudalGame, Player, check_player
 
@@ -59,6 +61,15 @@ class Seat:
     def discount(self) -> float:
         """The discount of every transition that does not terminate."""
         return self.game.discount(self.player)
+
+    def as_table(self, name: str, array: NDArray[Any]) -> NDArray[Any]:
+        """`array` in the seat's shape. It may also come in the shape that a `Pair` holds."""
+        if array.shape not in (self.shape, self.game.shape(self.player)):
+            shapes = " or ".join(
+                map(str, dict.fromkeys([self.shape, self.game.shape(self.player)]))
+            )
+            raise LearnerError(f"{name} has shape {array.shape}; expected {shapes}")
+        return array.reshape(self.shape)
 
     @cached_property
     def reward_scale(self) -> float:

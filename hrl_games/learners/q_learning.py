@@ -7,13 +7,23 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import ArrayLike
 
-from hrl_games.core.arrays import Floats, Ints, finite_array, real_number, require_shape
+from hrl_games.core.arrays import Floats, Ints, finite_array, real_number
 from hrl_games.core.errors import InputError
-from hrl_games.learners.defaults import DEFAULTS
+from hrl_games.core.jit import inlined
+from hrl_games.learners.defaults import DEFAULTS, Defaults
 from hrl_games.learners.exploration import Exploration, Explorer
 from hrl_games.learners.protocol import Agent, Seat, Transition
 from hrl_games.learners.schedules import COUNTS, Count, Schedule, StepSizes, as_schedule
 from hrl_games.learners.tables import Table, make_table
+
+
+@inlined
+def move(
+    table: Table, row: int, column: int, size: float, reward: float, discount: float, later: float
+) -> None:
+    """Move one entry toward `reward + discount * later` by the step `size` (Eq. 8)."""
+    value = table.values[row, column]
+    table.write(row, column, value + size * (reward + discount * later - value))
 
 
 class QAgent(NamedTuple):
@@ -32,11 +42,9 @@ class QAgent(NamedTuple):
         self.update(transition, self.table.best(transition.next_observation))
 
     def update(self, transition: Transition, next_value: float) -> None:
-        """Move one entry toward `reward + discount * next_value`."""
         row, column = transition.observation, transition.action
-        value = self.table.values[row, column]
-        error = transition.reward + transition.discount * next_value - value
-        self.table.write(row, column, value + self.step_sizes.take(row, column) * error)
+        size = self.step_sizes.take(row, column)
+        move(self.table, row, column, size, transition.reward, transition.discount, next_value)
 
     def q_table(self) -> Floats:
         return self.table.values
@@ -77,26 +85,25 @@ class QLearning:
     def q_agent(self, seat: Seat) -> QAgent:
         """A table, step sizes and an explorer with these settings."""
         return QAgent(
-            make_table(seat, self._initial_values(seat)),
+            make_table(seat, self.initial_values(seat)),
             StepSizes.create(self.step_schedule(seat), self.count, seat.shape),
             self.exploration_in(seat).bind(seat),
         )
 
+    def defaults(self, seat: Seat) -> Defaults:
+        return DEFAULTS[seat.player]
+
     def step_schedule(self, seat: Seat) -> Schedule:
-        default = DEFAULTS[seat.player].step_size
+        default = self.defaults(seat).step_size
         return as_schedule("step_size", default if self.step_size is None else self.step_size)
 
     def exploration_in(self, seat: Seat) -> Exploration:
-        return self.exploration or DEFAULTS[seat.player].exploration
+        return self.exploration or self.defaults(seat).exploration
 
-    def _initial_values(self, seat: Seat) -> Floats:
+    def initial_values(self, seat: Seat) -> Floats:
         if self.initial is None:
-            optimism = DEFAULTS[seat.player].optimism if self.optimism is None else self.optimism
+            optimism = self.defaults(seat).optimism if self.optimism is None else self.optimism
             return np.full(seat.shape, optimism * seat.value_ceiling)
         name = f"the {seat.player}'s initial"
         values = finite_array(name, self.initial)
-        if values.ndim == 0:
-            return np.full(seat.shape, values)
-        if values.shape != seat.shape:
-            require_shape(name, values.shape, seat.game.shape(seat.player), "one number or a table")
-        return values.reshape(seat.shape)
+        return np.full(seat.shape, values) if values.ndim == 0 else seat.as_table(name, values)

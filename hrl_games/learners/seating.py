@@ -35,12 +35,8 @@ def agent_arrays(agent: Agent, seat: Seat) -> dict[str, Any]:
     for method, kind in _READERS.items():
         if _has(agent, method):
             array = np.asarray(getattr(agent, method)())
-            if array.shape not in (seat.shape, shape):
-                raise LearnerError(
-                    f"the {seat.player}'s {method}() has shape {array.shape}; "
-                    f"expected [observations, actions] = {seat.shape}"
-                )
-            arrays[f"{seat.player}_{kind}"] = array.reshape(shape)
+            table = seat.as_table(f"the {seat.player}'s {method}()", array)
+            arrays[f"{seat.player}_{kind}"] = table.reshape(shape)
     return arrays
 
 

@@ -9,6 +9,13 @@ from hrl_games.learners.protocol import Learner
 
 LEARNERS = {
     "q": "hrl_games.learners.q_learning:QLearning",
+    "sarsa": "hrl_games.learners.sarsa:Sarsa",
+    "expected-sarsa": "hrl_games.learners.sarsa:ExpectedSarsa",
+    "double-q": "hrl_games.learners.double_q:DoubleQ",
+    "wolf-phc": "hrl_games.learners.wolf_phc:WolfPHC",
+    "all-goals": "hrl_games.learners.all_goals:AllGoalsQ",
+    "frozen": "hrl_games.learners.frozen:Frozen",
+    "best-responder": "hrl_games.training.responder:BestResponder",
 }
 
 

@@ -7,11 +7,12 @@ from typing import Any, Literal, TypeAlias, get_args
 
 import numpy as np
 
+from hrl_games.analysis.best_response import best_response
 from hrl_games.analysis.check import Checker, Examination
 from hrl_games.core.arrays import Floats, whole_number
 from hrl_games.core.errors import InputError, LearnerError
 from hrl_games.core.random import stream
-from hrl_games.game.game import PLAYERS, FeudalGame
+from hrl_games.game.game import PLAYERS, FeudalGame, Player
 from hrl_games.game.pair import Pair
 from hrl_games.game.rules import interpreted, make_rules
 from hrl_games.learners.protocol import Learner, Seat
@@ -23,6 +24,7 @@ from hrl_games.training.loop import play_episodes
 from hrl_games.training.methods import classes, is_built_in, is_named_tuple
 from hrl_games.training.order import Players
 from hrl_games.training.plan import MOST_EPISODES
+from hrl_games.training.responder import ResponderAgent
 
 Engine: TypeAlias = Literal["auto", "compiled", "python", "aec"]
 
@@ -94,6 +96,10 @@ class Trainer:
 
     def play_chunk(self, most: int) -> None:
         """Train for a moment: at least one episode, and at most `most`."""
+        for player, responder in self._responders():
+            if self.episodes % responder.every == 0:
+                responder.adopt(best_response(self.game, self._stored_pair(), player))
+            most = min(most, responder.every - self.episodes % responder.every)
         returns = np.empty(min(self._chunk, most))
         began = time.perf_counter()
         try:
@@ -109,7 +115,17 @@ class Trainer:
         self._chunk = max(1, min(affordable, 8 * self._chunk, 10**7 // self.max_steps))
 
     def pair(self) -> Pair:
-        """A copy of what the agents have learned."""
+        """A copy of what the agents have learned. An exact responder's half is up to date."""
+        pair = self._stored_pair()
+        for player, _ in self._responders():
+            setattr(pair, f"{player}_q", best_response(self.game, pair, player))
+        return pair
+
+    def _responders(self) -> list[tuple[Player, ResponderAgent]]:
+        agents = self.agents.items()
+        return [(player, agent) for player, agent in agents if isinstance(agent, ResponderAgent)]
+
+    def _stored_pair(self) -> Pair:
         arrays: dict[str, Any] = {}
         for player in PLAYERS:
             arrays |= agent_arrays(self.agents[player], self.seats[player])

@@ -1,0 +1,95 @@
+"""WoLF policy hill-climbing, which can settle on a mixed policy.
+
+It moves its policy toward its best action: slowly while the policy does better than its own
+average so far ("winning"), and quickly otherwise.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+
+from hrl_games.core.arrays import Floats, Ints, real_number
+from hrl_games.core.errors import InputError
+from hrl_games.core.machine import unsigned
+from hrl_games.learners.exploration import Boltzmann
+from hrl_games.learners.protocol import Agent, Seat, Transition
+from hrl_games.learners.q_learning import QAgent, QLearning
+from hrl_games.learners.schedules import Schedule, StepSizes, as_schedule
+
+_POLICY_STEP = Schedule(0.1, 100, 1)
+
+
+class WolfAgent(NamedTuple):
+    core: QAgent
+    chances: Floats
+    averages: Floats
+    climbs: StepSizes
+    """[observations, 1] The policy's steps while winning."""
+    losing_ratio: float
+
+    def start_episode(self, episode: int) -> None:
+        self.core.start_episode(episode)
+
+    def act(self, observation: int, rng: Generator) -> int:
+        width = self.core.table.width()
+        if rng.random() < self.core.explorer.level[0]:
+            return unsigned(int(rng.random() * width))
+        left = rng.random()
+        for action in range(width - 1):
+            left -= self.chances[observation, action]
+            if left < 0:
+                return action
+        return width - 1
+
+    def learn(self, transition: Transition, rng: Generator) -> None:
+        self.core.learn(transition, rng)
+        row, table = transition.observation, self.core.table
+        climb = self.climbs.take(row, 0)
+        weight, lead = 1 / self.climbs.visits[row, 0], 0.0
+        for action in range(table.width()):
+            gap = self.chances[row, action] - self.averages[row, action]
+            self.averages[row, action] += weight * gap
+            lead += gap * table.values[row, action]
+        cut = (climb if lead > 0 else climb * self.losing_ratio) / max(table.width() - 1, 1)
+        best, others = table.greedy(row, rng), 0.0
+        self.chances[row, best] = 0.0
+        for action in range(table.width()):
+            self.chances[row, action] = max(self.chances[row, action] - cut, 0.0)
+            others += self.chances[row, action]
+        self.chances[row, best] = max(1 - others, 0.0)
+
+    def q_table(self) -> Floats:
+        return self.core.q_table()
+
+    def policy(self) -> Floats:
+        return self.chances
+
+    def visits(self) -> Ints:
+        return self.core.visits()
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class WolfPHC(QLearning):
+    """Learns a table and an explicit policy. It has `QLearning`'s settings and two more."""
+
+    policy_step: Schedule | float = _POLICY_STEP
+    """How much probability moves while winning, by the observation's visits."""
+    losing_ratio: float = 4.0
+    """How many times as much moves while losing."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        as_schedule("policy_step", self.policy_step, most=1)
+        real_number("losing_ratio", self.losing_ratio, 1)
+        if isinstance(self.exploration, Boltzmann):
+            raise InputError("WolfPHC acts by its own policy, so it explores only by EpsilonGreedy")
+
+    def bind(self, seat: Seat) -> Agent:
+        uniform = np.full(seat.shape, 1 / seat.n_actions)
+        schedule = as_schedule("policy_step", self.policy_step)
+        climbs = StepSizes.create(schedule, "visit", (seat.n_observations, 1))
+        return WolfAgent(
+            self.q_agent(seat), uniform, uniform.copy(), climbs, float(self.losing_ratio)
+        )
