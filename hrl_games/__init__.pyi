@@ -41,3 +41,6 @@ from .learners.sarsa import Sarsa as Sarsa
 from .learners.wolf_phc import WolfPHC as WolfPHC
 from .training.conformance import learner_test as learner_test
 from .training.responder import BestResponder as BestResponder
+from .game.defaults import default_game as default_game
+from .worlds.catalog import load_world as load_world
+from .worlds.npz import save_world as save_world

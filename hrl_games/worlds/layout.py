@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -18,6 +18,20 @@ Tile: TypeAlias = tuple[int, int]
 
 WALL, FLOOR, TARGET, LAVA = "#", ".", "G", "L"
 HEADINGS = ("east", "south", "west", "north")
+CARRIED, HIDDEN = -1, -2
+"""The x and y of an object that the agent holds, and of one that is in a box or gone."""
+
+
+@dataclass(frozen=True, eq=False)
+class Scenes:
+    """What states hold besides the agent's pose: K arrangements of O objects."""
+
+    index: Ints
+    """[S] Each state's scene."""
+    objects: Ints
+    """[K, O, 5] Each object's x and y, then its type, colour and state in Minigrid's encoding."""
+    words: tuple[str, ...]
+    """[K] Each scene in words."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +44,10 @@ class Layout:
     """[S, 2] Each state's (x, y)."""
     headings: Ints | None = None
     """[S] Each state's index into `HEADINGS`, in a world that has them."""
+    scenes: Scenes | None = None
+    """Keys, doors or a passenger, in a world that has them."""
+    marks: tuple[Tile, ...] = ()
+    """The tiles that the map marks as goals for the worker."""
 
     @classmethod
     def square(cls, n_states: int) -> Layout:
@@ -57,11 +75,24 @@ class Layout:
 
     def describe(self, state: int) -> str:
         heading = "" if self.headings is None else f" facing {HEADINGS[self.headings[state]]}"
-        return f"tile {self.tile(state)}{heading}"
+        scene = "" if self.scenes is None else f", {self.scenes.words[self.scenes.index[state]]}"
+        return f"tile {self.tile(state)}{heading}{scene}"
+
+    def objects(self, state: int) -> Ints:
+        """[O, 5] The objects in `state`, as in `Scenes.objects`."""
+        if self.scenes is None:
+            return np.empty((0, 5), np.int64)
+        objects: Ints = self.scenes.objects[self.scenes.index[state]]
+        return objects
 
     def text(self, state: int, marked: Iterable[Tile] = ()) -> str:
-        """The map as text, with the agent as an arrow or `@` and the `marked` tiles as `*`."""
+        """The map as text, with the agent as an arrow or `@` and the `marked` tiles as `*`.
+
+        An object shows as the first letter of its type.
+        """
         cells = [list(row) for row in self.rows]
+        for x, y, thing in self._things(state):
+            cells[y][x] = thing.type[0]
         for x, y in marked:
             cells[y][x] = "*"
         x, y = self.tile(state)
@@ -94,7 +125,17 @@ class Layout:
         for y, row in enumerate(self.rows):
             for x, cell in enumerate(row):
                 grid.set(x, y, kinds.get(cell))
+        for x, y, thing in self._things(state):
+            grid.set(x, y, thing)
         return grid
+
+    def _things(self, state: int) -> Iterator[tuple[int, int, Any]]:
+        """The Minigrid objects that lie on the map in `state`, with their tiles."""
+        for x, y, *code in self.objects(state).tolist():
+            from minigrid.core.world_object import WorldObj
+
+            if x >= 0 and (thing := WorldObj.decode(*code)):
+                yield x, y, thing
 
 
 def check_tile(rows: tuple[str, ...], tile: Any, name: str) -> Tile:

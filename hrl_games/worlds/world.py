@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -26,6 +27,7 @@ from hrl_games.core.arrays import (
 )
 from hrl_games.core.errors import InputError
 from hrl_games.worlds.layout import Layout
+from hrl_games.worlds.options import call_with_options
 
 
 class World:
@@ -63,10 +65,10 @@ class World:
         probability = float_array("probability", probability)
         reward = float_array("reward", reward)
         columns = {
-            "state": _indices("state", state, self.n_states),
-            "action": _indices("action", action, self.n_actions),
-            "next_state": _indices("next_state", next_state, self.n_states),
-            "terminated": _indices("terminated", terminated, 2),
+            "state": indices("state", state, self.n_states),
+            "action": indices("action", action, self.n_actions),
+            "next_state": indices("next_state", next_state, self.n_states),
+            "terminated": indices("terminated", terminated, 2),
         }
         for name, column in {**columns, "probability": probability, "reward": reward}.items():
             require_shape(name, column.shape, (probability.size,), "[N]")
@@ -84,31 +86,46 @@ class World:
         self.terminated: Bools = columns["terminated"][kept].astype(bool)
 
     @classmethod
-    def from_arrays(cls, transitions: ArrayLike, rewards: ArrayLike, start: ArrayLike) -> World:
-        """A world from `transitions` [S, A, S], `rewards` [S, A] and `start` [S]."""
-        transitions = float_array("transitions", transitions)
-        rewards = finite_array("rewards", rewards)
-        n_states = distributions("start", start).size
-        if rewards.ndim != 2 or transitions.ndim != 3:
-            raise InputError(
-                f"transitions has shape {transitions.shape} and rewards {rewards.shape}; "
-                f"expected [S, A, S] and [S, A] with S = {n_states}"
-            )
-        n_actions = max(rewards.size // n_states, 1)
-        require_shape("rewards", rewards.shape, (n_states, n_actions), "[S, A]")
-        expected = (n_states, n_actions, n_states)
-        require_shape("transitions", transitions.shape, expected, "[S, A, S]")
-        state, action, next_state = np.nonzero(transitions)
-        return cls(
-            state=state,
-            action=action,
-            probability=transitions[state, action, next_state],
-            next_state=next_state,
-            reward=rewards[state, action],
-            terminated=np.zeros(len(state), bool),
-            start=start,
-            n_actions=n_actions,
-        )
+    def from_arrays(
+        cls,
+        transitions: Any,
+        rewards: Any,
+        start: ArrayLike,
+        terminated: Any = None,
+        *,
+        action_names: Sequence[str] | None = None,
+    ) -> World:
+        """A world from `transitions` [S, A, S], `rewards` [S, A] and `start` [S].
+
+        `rewards` may be [S, A, S] too. `terminated` is [S], for states that end the episode on
+        arrival, or has a shape that `rewards` may have. An [S, A, S] array may be SciPy sparse:
+        3-D, [S * A, S] with row `s * A + a`, or a list of one [S, S] matrix for each action.
+        """
+        from hrl_games.worlds.arrays import array_world
+
+        return array_world(transitions, rewards, start, terminated, action_names)
+
+    @classmethod
+    def from_gymnasium(cls, env: Any, seed: int = 0, **options: Any) -> World:
+        """A Minigrid environment as `reset(seed=seed)` lays it out, or one with a `P` table.
+
+        `env` is an instance, which is left untouched, or an id, which is made with `options`. The
+        option `max_states` limits the enumeration of a Minigrid environment.
+        """
+        from hrl_games.worlds.environments import gymnasium_world
+
+        return gymnasium_world(env, seed, **options)
+
+    @classmethod
+    def from_map(cls, text: str, **options: Any) -> World:
+        """A map of '#' wall, '.' floor, 'S' start, 'G' target, 'L' lava and '*' marked goal.
+
+        The options are `moves`, `heading`, `slip`, `target_ends`, `step_reward` and `lava_reward`;
+        see `text_map.map_world`.
+        """
+        from hrl_games.worlds.text_map import map_world
+
+        return call_with_options(map_world, "a map", text, **options)
 
     @property
     def n_outcomes(self) -> int:
@@ -166,7 +183,8 @@ class World:
         return totals
 
 
-def _indices(name: str, values: ArrayLike, limit: int) -> Ints:
+def indices(name: str, values: ArrayLike, limit: int) -> Ints:
+    """`values` as whole numbers from 0 to `limit - 1`."""
     array = finite_array(name, values)
     if (bad := array[(array < 0) | (array >= limit) | (array != np.floor(array))]).size:
         raise InputError(f"{name} holds {bad[0]:g}; expected whole numbers from 0 to {limit - 1}")

@@ -1,0 +1,79 @@
+"""Any world by its name or its file."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from hrl_games.core.errors import InputError
+from hrl_games.core.limits import require_memory
+from hrl_games.core.npz import read_npz
+from hrl_games.worlds.npz import world_from_arrays
+from hrl_games.worlds.options import call_with_options, check_options, suggestion
+from hrl_games.worlds.world import World
+
+FOUR_ROOMS = "four-rooms"
+MAPS: dict[str, dict[str, Any]] = {"classic-four-rooms": {"slip": 1 / 3}}
+"""The shipped maps, each with the options that differ from a map's defaults."""
+
+
+def load_world(name_or_path: str | Path, /, seed: int = 0, **options: Any) -> World:
+    """The world of "four-rooms", a shipped map, an `.npz` file, a map file or a Gymnasium id.
+
+    `seed` lays out a Minigrid environment. `options` are those of `four_rooms_world`, of
+    `World.from_map` or of the environment.
+    """
+    if not isinstance(name_or_path, str | Path):
+        raise InputError(f"a world is a name or a path, got {name_or_path!r}")
+    if name_or_path == FOUR_ROOMS:
+        from hrl_games.worlds.four_rooms import four_rooms_world
+
+        return call_with_options(four_rooms_world, FOUR_ROOMS, **options)
+    name = str(name_or_path)
+    if name_or_path in MAPS:
+        text = (Path(__file__).with_name("maps") / f"{name}.txt").read_text(encoding="utf-8")
+        return World.from_map(text, **MAPS[name] | options)
+    if is_file_name(name_or_path):
+        return _read(Path(name).expanduser(), options)
+
+    from hrl_games.worlds.environments import known_ids, registered_id
+
+    if registered_id(name) is None:
+        raise InputError(
+            f"unknown world {name!r}.{suggestion(name, [FOUR_ROOMS, *MAPS, *known_ids()])} A world "
+            f"is {FOUR_ROOMS}, {', '.join(MAPS)}, a Gymnasium or Minigrid id, or a map or .npz file"
+        )
+    return World.from_gymnasium(name, seed, **options)
+
+
+def is_file_name(name_or_path: str | Path) -> bool:
+    """Whether `load_world` takes this as a file: a `Path`, a name with a suffix, or one on disk."""
+    if isinstance(name_or_path, Path):
+        return True
+    if name_or_path in (FOUR_ROOMS, *MAPS):
+        return False
+    if "\n" in name_or_path:
+        raise InputError("a world's name has one line; give a map's text to World.from_map")
+    return Path(name_or_path).suffix[1:].isalpha() or os.path.isfile(name_or_path)  # noqa: PTH113
+
+
+def _read(path: Path, options: dict[str, Any]) -> World:
+    if path.suffix.lower() == ".npz":
+        check_options("an .npz world", options, {})
+        arrays = read_npz(path)
+        return _naming(path, lambda: world_from_arrays(arrays))
+    try:
+        require_memory(100 * path.stat().st_size, f"The map in {path}", "Use a smaller map.")
+        text = path.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not UTF-8 text; save the map as UTF-8") from None
+    return _naming(path, lambda: World.from_map(text, **options))
+
+
+def _naming(path: Path, build: Callable[[], World]) -> World:
+    try:
+        return build()
+    except InputError as error:
+        raise type(error)(f"{path}: {error}") from None

@@ -1,0 +1,46 @@
+"""A world as a graph: which states play can reach, and in how few steps."""
+
+from typing import Any
+
+import numpy as np
+
+from hrl_games.core.arrays import Bools, Floats, Ints
+from hrl_games.worlds.world import World
+
+
+def live_states(world: World) -> Bools:
+    """[S] The states in which the agent can come to act."""
+    return np.isfinite(steps_from(world, np.flatnonzero(world.start)))
+
+
+def visited_states(world: World) -> Bools:
+    """[S] The live states, and those in which an episode can end."""
+    visited = live_states(world)
+    visited[world.next_state[visited[world.row // world.n_actions]]] = True
+    return visited
+
+
+def steps_from(world: World, states: Ints) -> Floats:
+    """[S] The fewest steps from any of `states` that leave the episode running, or infinity."""
+    return _search(moves(world, ~world.terminated), states)
+
+
+def steps_to(world: World, states: Ints) -> Floats:
+    """[S] The fewest steps to any of `states`, or infinity. Only the last may end the episode."""
+    usable = ~world.terminated | np.isin(world.next_state, states, kind="table")
+    return _search(moves(world, usable).T, states)
+
+
+def moves(world: World, usable: Bools) -> Any:
+    """[S, S] A sparse matrix with an entry for each of the `usable` [N] outcomes."""
+    from scipy.sparse import csr_array
+
+    edges = np.stack([world.row[usable] // world.n_actions, world.next_state[usable]])
+    shape = (world.n_states, world.n_states)
+    return csr_array((np.ones(edges.shape[1]), tuple(edges.astype(np.int32))), shape)
+
+
+def _search(graph: Any, states: Ints) -> Floats:
+    from scipy.sparse.csgraph import dijkstra
+
+    return np.asarray(dijkstra(graph, indices=states, unweighted=True, min_only=True))

@@ -1,0 +1,1 @@
+"""Exact tables from Minigrid's own `step`."""

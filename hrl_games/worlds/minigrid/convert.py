@@ -1,0 +1,62 @@
+"""A Minigrid environment as a world."""
+
+import copy
+from typing import Any
+
+import numpy as np
+from gymnasium.error import DependencyNotInstalled
+from gymnasium.spaces import Discrete
+
+from hrl_games.core.errors import InputError
+from hrl_games.worlds.layout import Layout, Scenes
+from hrl_games.worlds.minigrid.explore import Explorer
+from hrl_games.worlds.minigrid.objects import map_rows, scene_words
+from hrl_games.worlds.minigrid.replay import replay
+from hrl_games.worlds.world import World
+
+MOST_STATES = 500_000
+"""The default limit on live states."""
+
+
+def minigrid_world(env: Any, seed: int, max_states: int) -> World:
+    """The world that `env.reset(seed=seed)` lays out. `env` is a private copy, and is used up.
+
+    Success pays 1. State 0 is the start, and the states in which an episode can only end come last.
+    """
+    if hasattr(env, "instrs") or any("babyai" in kind.__module__ for kind in type(env).__mro__):
+        raise InputError("it keeps hidden state: BabyAI's verifier remembers a mission's progress")
+    if not isinstance(env.action_space, Discrete) or env.action_space.start != 0:
+        raise InputError(f"its action_space is {env.action_space}, not Discrete from 0")
+    fresh = copy.deepcopy(env)
+    try:
+        for each in (env, fresh):
+            each.reset(seed=seed)
+    except (DependencyNotInstalled, ImportError) as error:
+        raise InputError(f"it needs another package: {error}") from None
+    except (AssertionError, RecursionError, RuntimeError) as error:
+        raise InputError(f"reset(seed={seed}) failed: {error!r}") from error
+    rows = map_rows(env)
+    table = Explorer(env, max_states).table()
+
+    (n_live, n_actions), n_states = table.next_state.shape, len(table.poses)
+    state, action = np.divmod(np.arange(n_states * n_actions), n_actions)
+    ends = state[n_live * n_actions :]
+    scenes = None
+    if table.objects[0]:
+        words = tuple(map(scene_words, table.objects))
+        scenes = Scenes(table.poses[:, 3].copy(), np.array(table.objects, np.int64), words)
+    names = {int(each): each.name for each in env.actions}
+    world = World(
+        state=state,
+        action=action,
+        probability=np.ones(len(state)),
+        next_state=np.append(table.next_state, ends),
+        reward=np.append(table.reward, np.zeros(len(ends))),
+        terminated=np.append(table.terminated, np.ones(len(ends))),
+        start=np.arange(n_states) == 0,
+        n_actions=n_actions,
+        action_names=[names.get(each, f"action {each}") for each in range(n_actions)],
+        layout=Layout(rows, table.poses[:, :2].copy(), table.poses[:, 2].copy(), scenes),
+    )
+    replay(fresh, world, np.random.default_rng(seed))
+    return world

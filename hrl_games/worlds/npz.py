@@ -1,0 +1,112 @@
+"""A world as plain arrays, for `.npz` files. Nothing here is pickled."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hrl_games.core.arrays import Ints, require_shape
+from hrl_games.core.errors import InputError
+from hrl_games.core.npz import write_npz
+from hrl_games.worlds.layout import FLOOR, HEADINGS, HIDDEN, LAVA, TARGET, WALL, Layout, Scenes
+from hrl_games.worlds.options import suggestion
+from hrl_games.worlds.world import World, indices
+
+Arrays = Mapping[str, NDArray[Any]]
+
+_DENSE = ("transitions", "rewards", "start")
+_OUTCOMES = ("state", "action", "probability", "next_state", "reward", "terminated", "start")
+_FORMS = f"A world holds {', '.join(_DENSE)}; or {', '.join(_OUTCOMES)}, n_actions"
+_CODES = (10, 6, 3)  # how many types (the agent aside), colours and states Minigrid encodes
+
+
+def save_world(world: World, path: str | Path) -> None:
+    """Write `world` as an `.npz` file that `load_world` reads back exactly."""
+    write_npz(path, world_arrays(world))
+
+
+def world_arrays(world: World) -> dict[str, NDArray[Any]]:
+    """All of `world`, its layout included."""
+    arrays: dict[str, Any] = {
+        "state": world.row // world.n_actions,
+        "action": world.row % world.n_actions,
+        **{name: getattr(world, name) for name in (*_OUTCOMES[2:], "n_actions", "action_names")},
+    }
+    if layout := world.layout:
+        arrays |= {"map": layout.rows, "tiles": layout.tiles, "headings": layout.headings}
+        arrays["marks"] = layout.marks or None
+        if scenes := layout.scenes:
+            arrays["scenes"], arrays["scene_objects"] = scenes.index, scenes.objects
+            arrays["scene_words"] = scenes.words
+    return {name: np.asarray(array) for name, array in arrays.items() if array is not None}
+
+
+def world_from_arrays(arrays: Arrays) -> World:
+    """The world that `world_arrays` gave, or one from the arguments of `World.from_arrays`."""
+    names = _texts(arrays, "action_names") if "action_names" in arrays else None
+    if "probability" in arrays:
+        return World(
+            **{name: _get(arrays, name) for name in _OUTCOMES},
+            n_actions=_get(arrays, "n_actions").tolist(),
+            action_names=names,
+            layout=_layout(arrays) if "map" in arrays else None,
+        )
+    transitions, rewards, start = (_get(arrays, name) for name in _DENSE)
+    # An array that was meant as `terminated` and ignored would silently give another world.
+    for name in sorted(set(arrays) - {*_DENSE, "terminated", "action_names"}):
+        raise InputError(
+            f"unknown array {name!r}.{suggestion(name, ['terminated', 'action_names'])} Beside "
+            f"{', '.join(_DENSE)}, a world may hold only terminated and action_names"
+        )
+    ends = arrays.get("terminated")
+    return World.from_arrays(transitions, rewards, start, ends, action_names=names)
+
+
+def _get(arrays: Arrays, name: str) -> NDArray[Any]:
+    if name not in arrays:
+        raise InputError(f"no array {name!r} among {', '.join(arrays) or 'none'}. {_FORMS}")
+    return np.asarray(arrays[name])
+
+
+def _texts(arrays: Arrays, name: str) -> tuple[str, ...]:
+    array = _get(arrays, name)
+    if array.dtype.kind != "U" or array.ndim != 1 or not array.size:
+        raise InputError(f"{name} must be a list of texts, got {array.dtype} {array.shape}")
+    return tuple(array.tolist())
+
+
+def _layout(arrays: Arrays) -> Layout:
+    rows, n_states = _texts(arrays, "map"), _get(arrays, "start").size
+    if len(set(map(len, rows))) > 1 or set("".join(rows)) - {WALL, FLOOR, TARGET, LAVA}:
+        raise InputError(f"map must be a rectangle of {WALL}, {FLOOR}, {TARGET} and {LAVA}")
+    size = (len(rows[0]), len(rows))
+
+    def by_state(name: str, limit: int) -> Ints:
+        require_shape(name, _get(arrays, name).shape, (n_states,), "[S]")
+        return indices(name, arrays[name], limit)
+
+    scenes = None
+    if "scenes" in arrays:
+        words = _texts(arrays, "scene_words")
+        objects = _columns(arrays, "scene_objects", 3, (*size, *_CODES), (HIDDEN, HIDDEN, 0, 0, 0))
+        require_shape("scene_objects", objects.shape, (len(words), *objects.shape[1:]), "[K, O, 5]")
+        scenes = Scenes(by_state("scenes", len(words)), objects, words)
+    marks = _columns(arrays, "marks", 2, size).tolist() if "marks" in arrays else []
+    return Layout(
+        rows,
+        _columns(arrays, "tiles", 2, size),
+        by_state("headings", len(HEADINGS)) if "headings" in arrays else None,
+        scenes,
+        tuple((x, y) for x, y in marks),
+    )
+
+
+def _columns(arrays: Arrays, name: str, ndim: int, limits: tuple[int, ...], least: Any = 0) -> Ints:
+    """An integer array whose last axis runs from `least` to below `limits`."""
+    array = _get(arrays, name)
+    shaped = array.dtype.kind in "iu" and array.ndim == ndim and array.shape[-1] == len(limits)
+    if not shaped or ((array < least) | (array >= limits)).any():
+        raise InputError(f"{name} must have {ndim} axes, and rows of whole numbers below {limits}")
+    return array.astype(np.int64)

@@ -1,0 +1,141 @@
+"""Worlds from maps drawn as text."""
+
+import re
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hrl_games.core.arrays import Bools, Floats, Ints, real_number
+from hrl_games.core.errors import InputError
+from hrl_games.core.limits import require_memory
+from hrl_games.worlds.graph import visited_states
+from hrl_games.worlds.layout import FLOOR, HEADINGS, LAVA, TARGET, WALL, Layout
+from hrl_games.worlds.options import one_of
+from hrl_games.worlds.world import World
+
+START, MARK = "S", "*"
+ACTIONS = {"compass": HEADINGS, "turning": ("left", "right", "forward")}
+
+_STEPS = np.array([(1, 0), (0, 1), (-1, 0), (0, -1)])  # (x, y), in the order of HEADINGS
+_UNKNOWN = re.compile(r"[^#.SGL*sgl]")
+_KEY = "'#' wall, '.' floor, 'S' start, 'G' target, 'L' lava and '*' marked goal"
+_BYTES_AN_OUTCOME = 200
+
+
+def map_world(
+    text: str,
+    *,
+    moves: str = "compass",
+    heading: str = "east",
+    slip: float = 0.0,
+    target_ends: bool = True,
+    step_reward: float = 0.0,
+    lava_reward: float = 0.0,
+) -> World:
+    """The world of a map. Entering a target from another tile pays 1, and lava ends the episode.
+
+    With "compass" `moves`, the states are the tiles in reading order. With "turning" they are
+    `4 * tile + heading`, and play starts facing `heading`. With probability `slip`, another
+    action happens, uniformly. Every step adds `step_reward`, and one into lava `lava_reward`.
+    """
+    actions = ACTIONS[one_of("moves", moves, ACTIONS)]
+    facing = HEADINGS.index(one_of("heading", heading, HEADINGS))
+    chances = _chances(len(actions), slip)
+    cells, origins = _read(text)
+    outcomes = cells.size * int(np.count_nonzero(chances)) * (4 if moves == "turning" else 1)
+    require_memory(_BYTES_AN_OUTCOME * outcomes, f"A map of {cells.size:,} tiles", "Shrink it.")
+
+    y, x = np.nonzero(cells != WALL)
+    tiles, kinds, headings = np.column_stack([x, y]), cells[y, x], None
+    successors, starts = _neighbours(cells, tiles), kinds == START
+    if moves == "turning":
+        tile, headings = np.divmod(np.arange(4 * len(tiles)), 4)
+        turns = [4 * tile + (headings + turn) % 4 for turn in (-1, 1)]
+        successors = np.column_stack([*turns, 4 * successors[tile, headings] + headings])
+        tiles, kinds, starts = tiles[tile], kinds[tile], starts[tile] & (headings == facing)
+    ends = (kinds == LAVA) | ((kinds == TARGET) & bool(target_ends))
+    successors[ends] = np.flatnonzero(ends)[:, None]
+
+    intended, happened = np.nonzero(chances)
+    state = np.repeat(np.arange(len(tiles)), len(intended))
+    next_state = successors[:, happened].ravel()
+    bonus = (kinds == TARGET) + real_number("lava_reward", lava_reward) * (kinds == LAVA)
+    moved = (tiles[state] != tiles[next_state]).any(axis=1)
+    plain = np.where(np.isin(cells, [START, MARK]), FLOOR, cells)
+    marks = tuple((x, y) for y, x in np.argwhere(cells == MARK).tolist())
+    world = World(
+        state=state,
+        action=np.tile(intended, len(tiles)),
+        probability=np.tile(chances[intended, happened], len(tiles)),
+        next_state=next_state,
+        reward=moved * bonus[next_state] + real_number("step_reward", step_reward) * ~ends[state],
+        terminated=ends[next_state],
+        start=starts / starts.sum(),
+        n_actions=len(actions),
+        action_names=actions,
+        layout=Layout(tuple(map("".join, plain.tolist())), tiles, headings, marks=marks),
+    )
+    _require_reached(cells, tiles[visited_states(world)], origins)
+    return world
+
+
+def _read(text: Any) -> tuple[NDArray[np.str_], list[tuple[int, int]]]:
+    """The map's characters [height, width], and the line and column at which each row begins."""
+    if not isinstance(text, str):
+        raise InputError(f"a map must be text, got {type(text).__name__}; load_world reads files")
+    rows: list[str] = []
+    origins: list[tuple[int, int]] = []
+    for number, line in enumerate(text.removeprefix("\ufeff").splitlines(), 1):
+        if not (row := line.strip()):
+            continue
+        column = line.index(row) + 1
+        if unknown := _UNKNOWN.search(row):
+            raise InputError(
+                f"line {number}, column {column + unknown.start()}: unknown character "
+                f"{unknown[0]!r}. A map holds only {_KEY}"
+            )
+        if rows and len(row) != len(rows[0]):
+            raise InputError(
+                f"line {number} has {len(row)} tiles and line {origins[0][0]} has {len(rows[0])}; "
+                "fill the map out to a rectangle with '#'"
+            )
+        rows.append(row.upper())
+        origins.append((number, column))
+    if not rows:
+        raise InputError(f"the map is empty. Draw it with {_KEY}")
+    for letter, name in ((START, "start"), (TARGET, "target")):
+        if not any(letter in row for row in rows):
+            raise InputError(f"the map has no {name}; mark a tile with {letter!r}")
+    return np.array(rows).view("U1").reshape(len(rows), -1), origins
+
+
+def _chances(n_actions: int, slip: float) -> Floats:
+    """[A, A] The probability of what happens, given what was intended."""
+    if real_number("slip", slip, 0) > 1:
+        raise InputError(f"slip is a probability from 0 to 1, got {slip!r}")
+    return np.where(np.eye(n_actions, dtype=bool), 1.0 - slip, slip / (n_actions - 1))
+
+
+def _neighbours(cells: NDArray[np.str_], tiles: Ints) -> Ints:
+    """[tiles, 4] Where a step in each heading leads. Walls and the map's edge stop it."""
+    own = np.arange(len(tiles))
+    number = np.full(np.add(cells.shape, 2), -1)
+    number[tiles[:, 1] + 1, tiles[:, 0] + 1] = own
+    ahead = tiles[:, None] + _STEPS + 1
+    found = number[ahead[..., 1], ahead[..., 0]]
+    return np.where(found < 0, own[:, None], found)
+
+
+def _require_reached(
+    cells: NDArray[np.str_], visited: Ints, origins: list[tuple[int, int]]
+) -> None:
+    reached: Bools = np.zeros(cells.shape, bool)
+    reached[visited[:, 1], visited[:, 0]] = True
+    for letter, name in ((TARGET, "target"), (MARK, "marked goal")):
+        for y, x in np.argwhere((cells == letter) & ~reached).tolist():
+            line, column = origins[y]
+            raise InputError(
+                f"line {line}, column {column + x}: the {name} {letter!r} is unreachable from "
+                "the start"
+            )
