@@ -1,5 +1,7 @@
 """Definition 1: each table is a fixed point of its operator under the other's policy."""
 
+from typing import Any
+
 import numpy as np
 
 from hrl_games.analysis.engine.model import state_last
@@ -38,7 +40,7 @@ class TableCheck:
             *where, state = map(
                 int, np.unravel_index((errors if off else regrets).argmax(), top.shape)
             )
-            row = (*where, slice(None), state)
+            row: tuple[Any, ...] = (*where, slice(None), state)
             expected = backed_up[row] if off else np.full(q.shape[-2], q[row].max())
             weight = 1.0 if off else seat.policy[row]
             choice = int((weight * np.abs(expected / 2 - q[row] / 2)).argmax())

@@ -174,10 +174,8 @@ class Examination:
                 witness = seat.deviation(seat.path, seat.start_gain)
             else:
                 witness = seat.deviation(seat.reachable)
-        thresholds = (seat.thresholds.gain for seat in self._seats)
-        return Nash(
-            witness is None, manager, worker, manager + worker, *thresholds, witness=witness
-        )
+        limits = self._manager.thresholds.gain, self._worker.thresholds.gain
+        return Nash(witness is None, manager, worker, manager + worker, *limits, witness)
 
 
 def work_budget(budget: float) -> int:

@@ -8,7 +8,7 @@ import numpy as np
 from hrl_games.analysis.engine.model import Model
 from hrl_games.analysis.engine.problem import Problem, one_hot
 from hrl_games.analysis.results import Deviation, Place
-from hrl_games.analysis.tolerance import Thresholds, largest, tie_width
+from hrl_games.analysis.tolerance import Thresholds, tie_widths
 from hrl_games.core.arrays import Bools, Floats, Ints
 from hrl_games.game.game import FeudalGame, Player
 from hrl_games.game.pair import Pair
@@ -145,6 +145,9 @@ class Seat(ABC):
     def _values_on_path(self) -> Floats:
         return self._played.solve(self.play.visited)
 
+    def _largest(self, values: Floats, where: Bools) -> float:
+        return float(self.model.largest(values, where)[0])
+
     def _shortfall(self, q: Floats) -> Floats:
         earned = np.einsum("...as,...as->...s", self.policy, q)
         return np.where(self.reachable, np.maximum(self.best - earned, 0.0), 0.0)
@@ -168,8 +171,8 @@ class ManagerSeat(Seat):
     @cached_property
     def thresholds(self) -> Thresholds:
         played = (self.play.worker.max(axis=0) > 0) & self.model.reachable[:, None]
-        terms = largest(self.model.world_reward, played.any(axis=0))
-        scale, game = largest(self.best_q, self.reachable), self.game
+        terms = self._largest(self.model.world_reward, np.asarray(played.any(axis=0)))
+        scale, game = self._largest(self.best_q, self.reachable), self.game
         return Thresholds.of(
             self.tolerance, scale, terms, game.manager_discount, game.epoch_discount
         )
@@ -201,13 +204,13 @@ class WorkerSeat(Seat):
 
     @cached_property
     def thresholds(self) -> Thresholds:
-        scale, discount = largest(self.best_q, self.reachable[:, None]), self.game.worker_discount
+        scale, discount = self._largest(self.best_q, self.reachable[:, None]), self.game.worker_discount
         return Thresholds.of(self.tolerance, scale, 0.0, discount, discount)
 
     @cached_property
     def tie(self) -> float:
         """The largest lapse that is only round-off."""
-        return tie_width(self.best, self.reachable, self.game.worker_discount)
+        return float(tie_widths(self.model, self.best)[0][0])
 
     def _response(self) -> Problem:
         return self.model.problem("worker", self.play.manager)

@@ -4,7 +4,10 @@ from functools import cached_property
 
 import numpy as np
 
+from hrl_games.analysis.commitment.objective import Objective
+from hrl_games.analysis.commitment.reply import Reply
 from hrl_games.analysis.commitment.search import Search
+from hrl_games.analysis.engine.problem import one_hot
 from hrl_games.analysis.results import (
     BetterCommitment,
     Scope,
@@ -13,7 +16,7 @@ from hrl_games.analysis.results import (
     Verdict,
 )
 from hrl_games.analysis.seats import ManagerSeat, WorkerSeat, place
-from hrl_games.core.arrays import Bools, Floats
+from hrl_games.core.arrays import Bools
 
 _REASONS: dict[str, tuple[Verdict, str]] = {
     "flat": ("proved", "the worker is optimal, and the manager earns the flat optimum"),
@@ -31,6 +34,7 @@ _REASONS: dict[str, tuple[Verdict, str]] = {
         "undecided",
         "no pure commitment earns more, but the manager mixes its goals and another mixture might",
     ),
+    "round-off": ("undecided", "whether a commitment earns more depends on round-off"),
     "budget": ("undecided", "the budget ended with no better commitment found and none ruled out"),
 }
 
@@ -41,6 +45,7 @@ class Judge:
     def __init__(self, manager: ManagerSeat, worker: WorkerSeat, budget: int) -> None:
         self.manager, self.worker, self.budget = manager, worker, budget
         self.model = manager.model
+        self._searches: dict[Scope, Search] = {}
         self._findings: dict[Scope, str] = {}
 
     def proved(self, scope: Scope) -> bool:
@@ -48,9 +53,9 @@ class Judge:
         return self._worker_is_optimal(scope) and _REASONS[self._finding(scope)][0] == "proved"
 
     def start(self) -> StackelbergFromStart:
-        result, search = self._result("start"), self._from_start
+        result, search = self._result("start"), self._search("start")
         search.run()
-        adverse = search.own.adverse_value()
+        adverse = self._own.adverse_value()
         return StackelbergFromStart(
             result.verdict, result.reason, result.witness, search.lower, search.upper, adverse
         )
@@ -83,10 +88,9 @@ class Judge:
         ):
             return "worker"
         target = self.manager.thresholds.gain + (self.manager.value if scope == "start" else 0.0)
-        score = self._start_score if scope == "start" else self._largest_excess
-        if score(self.model.flat_values) <= target:
+        if self._objective(scope).at_most(self.model.flat_values)[0] <= target:
             return "flat" if optimal else "lapse"
-        search = self._from_start if scope == "start" else self._from_anywhere
+        search = self._search(scope)
         search.run(target)
         if search.lower > target:
             return "commitment"
@@ -95,7 +99,7 @@ class Judge:
         if search.mixed_upper <= target:
             return "bound"
         if search.upper > target:
-            return "budget"
+            return "round-off" if search.closed else "budget"
         states = self.manager.path if scope == "start" else self.model.live
         return "mixed" if ((self.manager.policy > 0).sum(axis=0)[states] > 1).any() else "search"
 
@@ -106,24 +110,37 @@ class Judge:
         return np.broadcast_to(self.worker.reachable, self.worker.best.shape)
 
     def _worker_is_optimal(self, scope: Scope) -> bool:
-        return not ((self.worker.lapses > self.worker.tie) & self._judged(scope)).any()
+        worker, judged = self.worker, self._judged(scope)
+        lapse = np.where(judged, worker.lapses, 0.0).max()
+        if lapse > worker.tie:
+            return False
+        # With a tolerance near 0, lapses that each tie can still add up to a gain beyond it.
+        harmless = lapse <= worker.thresholds.gain * (1 - self.model.game.worker_discount)
+        return bool(harmless or worker.gains[judged].max() <= worker.thresholds.gain)
 
-    def _start_score(self, values: Floats) -> float:
-        return float(self.model.start @ values)
+    def _objective(self, scope: Scope) -> Objective:
+        return Objective(self.model, None if scope == "start" else self.manager.values)
 
-    def _largest_excess(self, values: Floats) -> float:
-        return float((values - self.manager.values)[self.model.live].max())
+    def _search(self, scope: Scope) -> Search:
+        if scope not in self._searches:
+            self._searches[scope] = Search(self._objective(scope), self.budget, self._commitment)
+        return self._searches[scope]
 
     @cached_property
-    def _from_start(self) -> Search:
-        return Search(self.model, self.budget, self.manager.policy)
+    def _own(self) -> Reply:
+        return Reply(self.model, self.manager.policy, self.worker.best_values)
 
     @cached_property
-    def _from_anywhere(self) -> Search:
-        return Search(self.model, self.budget, self.manager.policy, self.manager.values)
+    def _commitment(self) -> Reply:
+        """The manager's likeliest goals, which are its whole policy if that is pure."""
+        policy = self.manager.policy
+        pure = one_hot(policy.argmax(axis=0), len(policy))
+        if np.array_equal(pure, policy):
+            return self._own
+        return Reply(self.model, pure, self.worker.best_values)
 
     def _better_commitment(self, scope: Scope) -> BetterCommitment:
-        best = (self._from_start if scope == "start" else self._from_anywhere).best
+        best = self._search(scope).best
         where, value, earned = None, best.value, self.manager.value
         if scope == "everywhere":
             state = int(

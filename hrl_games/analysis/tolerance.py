@@ -4,30 +4,34 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from hrl_games.analysis.engine.model import Model
 from hrl_games.analysis.engine.problem import EPSILON
-from hrl_games.core.arrays import Bools, Floats
+from hrl_games.core.arrays import Floats
 
 DEFAULT_TOLERANCE = 1e-6
 
 
+def value_error(discount: float) -> float:
+    """The relative error of a solved value, given the discount of one step."""
+    return 4 * EPSILON / (1 - discount)
+
+
 def round_off(discount: float) -> float:
-    """The relative error that values may carry, given the discount of one step."""
-    return max(1e-11, 16 * EPSILON / (1 - discount))
+    """The relative difference that round-off alone may put between two values, with room."""
+    return max(1e-11, 4 * value_error(discount))
 
 
-def largest(values: Floats, where: Bools) -> float:
-    """The largest magnitude in `values` [..., S] under a mask that fits their last axes."""
-    leading = tuple(range(values.ndim - where.ndim))
-    size = np.maximum(values.max(axis=leading), -values.min(axis=leading))
-    return float(np.where(where, size, 0.0).max())
+def tie_widths(model: Model, worker_values: Floats) -> tuple[Floats, Floats]:
+    """[S] each: within the first, two of the worker's Q-values tie; past the second, they do not.
 
-
-def tie_width(worker_values: Floats, reachable: Bools, discount: float) -> float:
-    """How close two of the worker's Q-values must be to tie, given its optimal values [G, T, S].
-
-    The scale leaves out bad actions, so that a large penalty on one cannot make others tie.
+    The two differ only for a discount above 0.9999, where a lapse the size of round-off can add up
+    to a real loss. Their scale is that of the optimal `worker_values` [G, T, S] and leaves out bad
+    actions, so that a large penalty on one cannot make others tie.
     """
-    return round_off(discount) * largest(worker_values, reachable)
+    discount = model.game.worker_discount
+    scale = np.repeat(model.largest(worker_values, model.reachable), model.game.n_states)
+    wide = round_off(discount)
+    return min(wide, max(DEFAULT_TOLERANCE * (1 - discount) / 2, 16 * EPSILON)) * scale, wide * scale
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,9 @@ import numpy as np
 
 from hrl_games.analysis.engine.model import Model
 from hrl_games.analysis.engine.problem import Problem, one_hot
+from hrl_games.analysis.engine.sweeps import Indices
 from hrl_games.analysis.seats import Play
-from hrl_games.analysis.tolerance import tie_width
+from hrl_games.analysis.tolerance import tie_widths
 from hrl_games.core.arrays import Bools, Floats
 
 
@@ -24,9 +25,11 @@ class Reply:
         self.worker_values = problem.solve(model.live, guess)
         q = problem.table(self.worker_values)
         best = q.max(axis=2)
-        best -= tie_width(best, model.reachable, model.game.worker_discount)
-        self.optimal: Bools = q >= best[:, :, None]
-        """[G, T, A, S]"""
+        narrow, wide = tie_widths(model, best)
+        self.optimal: Bools = q >= (best - narrow)[:, :, None]
+        """[G, T, A, S] The worker's optimal actions."""
+        self.plausible = q >= (best - wide)[:, :, None] if (wide > narrow).any() else self.optimal
+        """[G, T, A, S] Those, and any that round-off leaves in doubt."""
         model.meter.work += 3 * q.size
 
     @cached_property
@@ -37,6 +40,12 @@ class Reply:
     @cached_property
     def value(self) -> float:
         return float(self.model.start @ self.values)
+
+    def ceiling(self) -> Floats:
+        """[S] The manager's values if every doubtful action is optimal too."""
+        if self.plausible is self.optimal:
+            return self.values
+        return restricted(self.model, self.manager, self.plausible).solve(self.model.live)
 
     def adverse_value(self) -> float:
         """The manager's value from the start when ties are broken against it."""
@@ -51,7 +60,16 @@ class Reply:
         """The manager's policy, with the pure optimal reply that suits it best."""
         problem = self.favourable(self.manager)
         problem.heads(self.values)
-        return Play(self.model, self.manager, one_hot(problem.choice, self.model.game.n_actions))
+        return self.completed(problem.choice)
+
+    def completed(self, choice: Indices) -> Play:
+        """The manager's policy with `choice` [G, T, S], made optimal at unreachable points too."""
+        model = self.model
+        if not model.reachable.all():
+            problem = model.problem("worker", self.manager)
+            problem.heads(problem.solve(~model.live, self.worker_values))
+            choice = np.where(model.reachable, choice, problem.choice)
+        return Play(model, self.manager, one_hot(choice, model.game.n_actions))
 
 
 def restricted(model: Model, manager: Floats | Bools, actions: Bools, sign: float = 1.0) -> Problem:

@@ -150,7 +150,7 @@ def _bicgstab(apply: Map, b: Floats, accuracy: float, guess: Map | None, steps: 
     from scipy.sparse.linalg import LinearOperator, bicgstab
 
     def operator(function: Any) -> Any:
-        return LinearOperator((len(b), len(b)), matvec=function, dtype=np.float64)  # type: ignore[call-overload]
+        return LinearOperator((len(b), len(b)), matvec=function, dtype=np.float64)
 
     # SciPy's tests for a breakdown are absolute, hence the unit size. The method's shadow vector
     # is its first residual, which must not be sparse, hence the uneven start.

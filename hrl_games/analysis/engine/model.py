@@ -1,5 +1,6 @@
 """A game in the engine's layout, and the problems that it poses to each player."""
 
+import copy
 from functools import cached_property
 
 import numpy as np
@@ -24,6 +25,7 @@ class Model:
         self.dynamics = dynamics_of(game.world)
         self.every_goal: Bools = np.ones((game.n_goals, game.n_states), bool)
         self.meter = Meter()
+        self.copies = 1
 
     @cached_property
     def world_reward(self) -> Floats:
@@ -51,7 +53,7 @@ class Model:
     def flat_values(self) -> Floats:
         """[S] What one agent that chose every action could earn the manager (Eq. 1)."""
         problem = flat_problem(self.dynamics, self.world_reward, self.game.manager_discount)
-        return problem.solve(self.reachable.any(axis=0))
+        return problem.solve(np.asarray(self.reachable.any(axis=0)))
 
     def problem(
         self, player: Player, manager: Floats | Bools, worker: Floats = NO_TABLE
@@ -62,16 +64,45 @@ class Model:
             reward, discount = self.world_reward, game.manager_discount
         else:
             reward, discount = self.pay, game.worker_discount
-        return Problem(self.dynamics, reward, discount, game.period, manager, worker, self.meter)
+        return Problem(
+            self.dynamics, reward, discount, game.period, manager, worker, self.meter, self.copies
+        )
+
+    def repeated(self, copies: int) -> "Model":
+        """Copies of the game side by side, so that one solve serves many manager policies.
+
+        State `s` of copy `c` is `c * S + s`. On a small game this spreads the cost of each call.
+        """
+        offsets, target, weight = self.dynamics
+        n_states, n_actions = self.game.n_states, self.game.n_actions
+        ends = offsets[n_states:-1:n_states]
+        shifts = np.arange(0, copies * n_states, n_states, dtype=np.uint32)[:, None]
+        counts = np.tile(np.diff(offsets).reshape(n_actions, n_states), copies)
+        model = copy.copy(self)
+        model.dynamics = Dynamics(
+            np.concatenate([[0], np.cumsum(counts)]).astype(np.uint32),
+            np.concatenate([(part + shifts).ravel() for part in np.split(target, ends)]),
+            np.concatenate([np.tile(part, copies) for part in np.split(weight, ends)]),
+        )
+        for name in ("start", "every_goal", "world_reward", "pay", "reachable"):
+            setattr(model, name, np.tile(getattr(self, name), copies))
+        model.copies = copies
+        return model
+
+    def largest(self, values: Floats, where: Bools) -> Floats:
+        """[copies] The largest magnitude in `values` [..., S] under a mask of their last axes."""
+        leading = tuple(range(values.ndim - where.ndim))
+        size = np.where(where, np.maximum(values.max(axis=leading), -values.min(axis=leading)), 0.0)
+        return np.asarray(size.reshape(-1, self.copies, self.game.n_states).max(axis=0).max(axis=1))
 
     def policy(self, pair: Pair, player: Player) -> Floats:
         """[G, S] or [G, T, A, S] A player's policy."""
         return state_last(require_pair(pair).policy(self.game, player))
 
-    def reached(self, manager: Floats, worker: Floats) -> Bools:
+    def reached(self, manager: Floats, worker: Floats, start: Floats | None = None) -> Bools:
         """[G, T, S] The decision points that two policies reach with positive probability."""
-        reached = np.zeros((len(manager), self.game.period, self.game.n_states), bool)
-        mark_reached(self.dynamics, self.start, manager, worker, reached)
+        reached = np.zeros((len(manager), self.game.period, len(self.start)), bool)
+        mark_reached(self.dynamics, self.start if start is None else start, manager, worker, reached)
         return reached
 
 

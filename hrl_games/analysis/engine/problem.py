@@ -43,6 +43,8 @@ class Problem:
     worker: Floats
     """[G, T, A, S] The probability of each action, or `NO_TABLE` to maximise."""
     meter: Meter
+    copies: int = 1
+    """How many separate worlds lie side by side in the S states. Each has its own round-off."""
 
     @cached_property
     def choice(self) -> Indices:
@@ -81,25 +83,27 @@ class Problem:
         goals = np.flatnonzero((self.manager != 0)[:, live].any(axis=1))
         noise = 2 * EPSILON * min(self.period + 1, 1 / (1 - self.discount))
         fixed = self.worker.size > 0 and self.manager.dtype != bool
-        correct, previous = None, math.inf
+        # Before the policy settles, an exact evaluation would be wasted.
+        accuracy = 1e-8 if fixed else np.clip((1 - self.discount**self.period) / 100, 1e-9, 1e-3)
+        correct, previous = None, np.full((self.copies, 1), np.inf)
         while True:
             manager, improved = self._choose(self.heads(values, goals))
-            residual = np.where(live, improved - values, 0.0)
-            size = float(np.abs(residual).max())
-            if not math.isfinite(size):
+            improved = np.where(live, improved, values)
+            residual = (improved - values).reshape(self.copies, -1)
+            size = np.abs(residual).max(axis=1, keepdims=True)
+            floor = noise * np.abs(improved).reshape(self.copies, -1).max(axis=1, keepdims=True)
+            if not math.isfinite(size.max()):
                 raise InputError("the values overflow a float; scale the rewards down")
-            floor = noise * float(np.abs(values + residual).max())
-            if size <= floor or size < 1e-300:
-                return values + residual
+            if not (unsolved := size > floor + 1e-300).any():
+                return improved
             # In exact arithmetic a step leaves no negative residual, so this is round-off.
-            if size > previous / 2 and residual.min() < -floor - previous / 100:
+            if ((size > previous / 2) & (residual < -floor - previous / 100)).any():
                 noise *= 2
-            residual[np.abs(residual) <= floor / 2] = 0
             if correct is None or not fixed:
                 correct = self._evaluator(manager, goals, live)
-            # Before the policy settles, an exact evaluation would be wasted.
-            accuracy = 1e-8 if fixed else min(1e-3, (1 - self.discount**self.period) / 100)
-            values += np.where(live, correct(residual, max(accuracy, 1e-9)), 0.0)
+            residual *= unsolved & (np.abs(residual) > floor / 2)
+            change = correct(residual.ravel(), accuracy).reshape(self.copies, -1)
+            values += live * (unsolved * change).ravel()
             previous = size
 
     def solve_everywhere(self, reachable: Bools) -> Floats:
