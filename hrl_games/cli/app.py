@@ -1,0 +1,54 @@
+"""The commands, and how they end."""
+
+import gc
+import os
+import sys
+from collections.abc import Sequence
+from typing import Any, NoReturn
+
+import typer
+
+from hrl_games.cli.run import resume, run
+from hrl_games.core.errors import InputError
+
+BAD_INPUT, INTERRUPTED = 2, 130
+
+# Typer exports no name for the class of all usage errors.
+_UsageError: Any = typer.BadParameter.__base__
+
+app = typer.Typer(
+    help="Hierarchical RL as a two-player game, with exact Nash and Stackelberg checks.",
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+for command in (run, resume):
+    app.command()(command)
+
+
+def main() -> NoReturn:
+    """The entry point."""
+    os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
+    # Imports make millions of lasting objects. Searching them for garbage, during the imports and
+    # again at exit, would take a fifth of a default run's time.
+    gc.set_threshold(200_000)
+    status = execute(sys.argv[1:])
+    gc.freeze()
+    sys.exit(status)
+
+
+def execute(arguments: Sequence[str]) -> int:
+    """Run a command line, and give its exit status. Bad input is one line on stderr."""
+    try:
+        return int(app(list(arguments or ["--help"]), "hrl-games", standalone_mode=False) or 0)
+    except _UsageError as error:
+        message = error.format_message()
+    except (InputError, OSError) as error:
+        message = str(error)
+    except MemoryError as error:
+        message = f"out of memory; use a smaller game. {error}"
+    except (KeyboardInterrupt, typer.Abort):
+        return INTERRUPTED
+    print("error:", *message.split(), file=sys.stderr)
+    return BAD_INPUT

@@ -1,0 +1,175 @@
+"""Flags that several commands share, and how flags become changes to the settings."""
+
+import functools
+import inspect
+import re
+import sys
+import tomllib
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, TypeAlias
+
+import typer
+
+from hrl_games.core.errors import InputError
+
+if TYPE_CHECKING:
+    from hrl_games.experiments.settings import Settings
+
+Json: TypeAlias = Annotated[
+    bool, typer.Option("--json", help="Print one JSON object, and nothing else, on stdout.")
+]
+Trusted: TypeAlias = Annotated[
+    bool, typer.Option("--trust", help="Import the module:Name code that a file names.")
+]
+Changes: TypeAlias = dict[str, Any]
+
+
+def value_of(text: str) -> Any:
+    """A TOML value, or else the text itself, which spares names their quotes."""
+    if text.lower() in ("true", "false"):  # Python's `False` must not become a true string
+        return text.lower() == "true"
+    try:
+        return tomllib.loads(f"value = {text}")["value"]
+    except tomllib.TOMLDecodeError:
+        try:
+            return float(text)  # such as .5, which TOML lacks
+        except ValueError:
+            return text
+
+
+def _tile(text: str) -> Any:
+    found = re.fullmatch(r"[\s(\[]*(-?\d+)\s*,\s*(-?\d+)[\s)\]]*", text)
+    return [int(number) for number in found.groups()] if found else text
+
+
+def _goals(text: str) -> Any:
+    parts = [_tile(part) for part in re.sub(r"\s*,\s*", ",", text).replace(";", " ").split()]
+    if all(isinstance(part, list) or part.isdecimal() for part in parts):
+        return [part if isinstance(part, list) else int(part) for part in parts]
+    return value_of(text)
+
+
+def _schedule(text: str) -> Any:
+    if text.count(",") != 2 or "=" in text:
+        return value_of(text)
+    return tuple(value_of(part.strip()) for part in text.split(","))
+
+
+class Flag(NamedTuple):
+    """A flag that stands for the setting `key`. One with no `metavar` is a switch."""
+
+    name: str
+    key: str
+    metavar: str | None
+    help: str
+    parse: Callable[[str], Any] = value_of
+
+
+def _seat_flags(seat: str) -> list[Flag]:
+    learners = "q (the default), sarsa, another built-in learner, or module:Class."
+    decay = "a constant, or START,SCALE,POWER for START * (1 + n/SCALE)^-POWER."
+    return [
+        Flag(seat, f"{seat}.learner", "LEARNER", f"The {seat}'s learner: {learners}", str),
+        Flag(f"{seat}-step-size", f"{seat}.step_size", "X", f"Its step size: {decay}", _schedule),
+        Flag(f"{seat}-epsilon", f"{seat}.epsilon", "X", "Explore epsilon-greedily.", _schedule),
+        Flag(f"{seat}-temperature", f"{seat}.temperature", "X", "Or by Boltzmann.", _schedule),
+        Flag(f"{seat}-initial", f"{seat}.initial", "X", "The initial value of every entry."),
+        Flag(f"{seat}-from", f"{seat}.initial_from", "RUN", "Or start from a saved table.", str),
+    ]
+
+
+_WORLDS = (
+    "four-rooms (the default), a Gymnasium or Minigrid id, a map's name or file, a gallery game, "
+    "random, or an .npz file."
+)
+_CHECKS = "bellman, nash.start, nash.everywhere, stackelberg.start or stackelberg.everywhere"
+
+GAME = [
+    Flag("world", "world.name", "NAME", _WORLDS, str),
+    Flag("layout-seed", "world.layout_seed", "N", "Four Rooms: Minigrid's seed for the walls."),
+    Flag("start", "world.start", "X,Y", "Four Rooms: the start tile, or 'anywhere'.", _tile),
+    Flag("heading", "world.heading", "NAME", "Four Rooms: east, south, west or north."),
+    Flag("green", "world.green", "X,Y", "Four Rooms: the tile that pays.", _tile),
+    Flag("first-room", "world.first_room", None, "Four Rooms: wall off the other three."),
+    Flag("goals", "game.goals", "GOALS", "Tiles as in '1,1 8,8', states, or 'all'.", _goals),
+    Flag("rule", "game.rule", "NAME", "What pays the worker: enter, on or distance."),
+    Flag("world-weight", "game.world_weight", "X", "The worker's share of the world's reward."),
+    Flag("period", "game.period", "T", "Steps between the manager's turns."),
+    Flag("manager-discount", "game.manager_discount", "X", "For each step, between 0 and 1."),
+    Flag("worker-discount", "game.worker_discount", "X", "For each step, between 0 and 1."),
+]
+PLAN = [
+    Flag("episodes", "training.episodes", "N", "Train exactly N; with --until, at least N."),
+    Flag("until", "training.until", "CHECK", f"Go on until this holds: {_CHECKS}."),
+    Flag("max-episodes", "training.max_episodes", "N", "Give up on --until here."),
+    Flag("check-every", "training.check_every", "N", "Record exact gains every N episodes."),
+]
+TRAINING = [
+    Flag("seed", "seed", "N", "The seed of all randomness in training; 0 by default."),
+    *PLAN,
+    Flag("max-steps", "training.max_steps", "N", "The length of an episode; 300 by default."),
+    Flag("exploring-starts", "training.exploring_starts", None, "Start episodes anywhere."),
+    Flag("preset", "preset", "NAME", "'theory' stays close to the paper's assumptions."),
+    Flag("audit", "check.audit", None, "Also audit the run against those assumptions."),
+    *_seat_flags("manager"),
+    *_seat_flags("worker"),
+]
+
+
+def with_flags(*flags: Flag, any_key: bool = True) -> Callable[[Callable[..., Any]], Any]:
+    """Give a command `flags` and `--set`, in place of its keyword parameter `changes`."""
+    options: dict[str, Any] = {}
+    for flag in flags:
+        option = typer.Option(f"--{flag.name}", metavar=flag.metavar, help=flag.help)
+        options[flag.name.replace("-", "_")] = Annotated[
+            (str if flag.metavar else bool) | None, option
+        ]
+    if any_key:
+        text = "Any setting, such as game.period=3. May be repeated."
+        options["assignments"] = Annotated[
+            list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help=text)
+        ]
+
+    def decorate(command: Callable[..., Any]) -> Any:
+        @functools.wraps(command)
+        def wrapper(**arguments: Any) -> Any:
+            changes = {}
+            for flag in flags:
+                if (text := arguments.pop(flag.name.replace("-", "_"))) is not None:
+                    changes[flag.key] = flag.parse(text) if flag.metavar else text
+            changes |= map(assignment, arguments.pop("assignments", None) or ())
+            if "training.episodes" in changes and "training.max_episodes" not in changes:
+                # Whatever a file says, --episodes alone means exactly that many.
+                changes = {"training.until": None, "training.max_episodes": None} | changes
+            return command(**arguments, changes=changes)
+
+        kept = [p for p in inspect.signature(command).parameters.values() if p.name != "changes"]
+        added = [
+            inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=kind)
+            for name, kind in options.items()
+        ]
+        vars(wrapper)["__signature__"] = inspect.Signature([*kept, *added])
+        wrapper.__annotations__ = {part.name: part.annotation for part in [*kept, *added]}
+        return wrapper
+
+    return decorate
+
+
+def assignment(text: str) -> tuple[str, Any]:
+    key, equals, value = text.partition("=")
+    if not equals:
+        raise InputError(f"expected KEY=VALUE, such as game.period=3; got {text!r}")
+    return key.strip(), value_of(value.strip())
+
+
+def consent(settings: Iterable["Settings"], typed: Mapping[str, Any], trust: bool) -> list[str]:
+    """The code that may be imported: what the user typed, and with `trust` what a file names."""
+    from hrl_games.experiments.schema import dotted
+
+    names = [value for value in dotted(typed).values() if not isinstance(value, list)]
+    names += [item for value in typed.values() if isinstance(value, list) for item in value]
+    allowed = [name for each in settings for name in each.code() if trust or name in names]
+    if allowed and (here := str(Path.cwd())) not in sys.path:
+        sys.path.append(here)  # last, so that a stray file cannot stand in for a library
+    return allowed

@@ -1,0 +1,163 @@
+"""A run folder: self-contained, and safe to open whoever made it."""
+
+from collections.abc import Iterable
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from hrl_games.analysis.check import check
+from hrl_games.analysis.report import Report
+from hrl_games.core.arrays import Floats, finite_array
+from hrl_games.core.errors import InputError
+from hrl_games.core.npz import read_npz, write_npz
+from hrl_games.experiments.checkpoint import (
+    history_arrays,
+    history_from_arrays,
+    restore,
+    snapshot,
+    unsaved_state,
+)
+from hrl_games.experiments.experiment import Experiment, Result
+from hrl_games.experiments.manifest import claim, json_text, read_manifest
+from hrl_games.experiments.settings import Settings
+from hrl_games.experiments.settings_file import (
+    PAIR,
+    SETTINGS,
+    bundled,
+    load_settings,
+    settings_text,
+    write_files,
+)
+from hrl_games.experiments.storage import (
+    Arrays,
+    blaming,
+    digest,
+    game_arrays,
+    game_from_arrays,
+    load_pair,
+    save_pair,
+)
+from hrl_games.game.game import FeudalGame
+from hrl_games.game.pair import Pair
+from hrl_games.training.history import Measurement
+
+GAME, HISTORY, CHECKPOINT = "game.npz", "history.npz", "checkpoint.npz"
+RESULT, REPORT, AUDIT = "result.json", "report.txt", "audit.txt"
+
+
+class SavedRun:
+    """A run folder, each part read on first use. Nothing that its files name is imported."""
+
+    def __init__(self, folder: str | Path) -> None:
+        self.manifest = read_manifest(folder, "run")
+        self.folder = Path(folder)
+
+    @classmethod
+    def create(cls, folder: str | Path, settings: Settings, game: FeudalGame) -> "SavedRun":
+        """Claim `folder`, and save all that is needed to start the run again."""
+        arrays, (portable, inputs) = game_arrays(game), bundled(settings)
+        folder = claim(folder, "run", game=digest(arrays))
+        write_npz(folder / GAME, arrays)
+        write_files(folder, {**inputs, SETTINGS: settings_text(portable)})
+        return cls(folder)
+
+    @cached_property
+    def settings(self) -> Settings:
+        return load_settings(self.folder)
+
+    @cached_property
+    def game(self) -> FeudalGame:
+        """The game that was trained on, from its saved arrays."""
+        arrays = read_npz(self.folder / GAME)
+        with blaming(self.folder / GAME):
+            if digest(arrays) != self.manifest.get("game"):
+                raise InputError("this is not the game that the run was trained on")
+            return game_from_arrays(arrays)
+
+    @cached_property
+    def pair(self) -> Pair:
+        return load_pair(self._saved(PAIR))
+
+    @property
+    def returns(self) -> Floats:
+        """The world's reward in each episode."""
+        return self._curves[0]
+
+    @property
+    def history(self) -> tuple[Measurement, ...]:
+        return self._curves[1]
+
+    @property
+    def finished(self) -> bool:
+        return (self.folder / RESULT).is_file()
+
+    def check(self, **options: Any) -> Report:
+        """Check the saved pair afresh. `options` go to `check`; the folder has no say in them."""
+        return check(self.game, self.pair, **options)
+
+    def save_progress(self, experiment: Experiment) -> None:
+        """Save the pair, the history and, if the agents allow it, a checkpoint."""
+        trainer = experiment.trainer
+        if unsaved_state(trainer) is None:
+            write_npz(self.folder / CHECKPOINT, snapshot(trainer, self._identity(experiment)))
+        save_pair(trainer.pair(), self.folder / PAIR)
+        write_npz(self.folder / HISTORY, curve_arrays(trainer.returns, trainer.history))
+
+    def restore_progress(self, experiment: Experiment) -> None:
+        """Bring a new `experiment` to the last checkpoint. With none, it starts from the start."""
+        if reason := unsaved_state(experiment.trainer):
+            raise InputError(f"{self.folder} cannot be resumed: {reason}. Run it again instead")
+        if (path := self.folder / CHECKPOINT).exists():
+            restore(experiment.trainer, self._identity(experiment), read_npz(path), path)
+
+    def save_result(self, result: Result) -> None:
+        """Save the verdicts. `result.json` comes last, as it marks a finished run."""
+        audit = {AUDIT: f"{result.audit}\n"} if result.audit else {}
+        write_files(
+            self.folder,
+            {REPORT: f"{result.report}\n", **audit, RESULT: json_text(result.to_dict())},
+        )
+
+    def reopen(self, settings: Settings) -> None:
+        """Go on under `settings`, and drop the verdicts and pictures of the earlier end."""
+        for name in (RESULT, REPORT, AUDIT, *PICTURES.values()):
+            (self.folder / name).unlink(missing_ok=True)
+        write_files(self.folder, {SETTINGS: settings_text(bundled(settings)[0])})
+
+    @cached_property
+    def _curves(self) -> tuple[Floats, tuple[Measurement, ...]]:
+        return curves_from_arrays(read_npz(self._saved(HISTORY)), self.folder / HISTORY)
+
+    def _identity(self, experiment: Experiment) -> str:
+        return experiment.identity(str(self.manifest.get("game")))
+
+    def _saved(self, name: str) -> Path:
+        if not (self.folder / name).exists():
+            raise InputError(f"{self.folder} has no {name} yet; finish it with `hrl-games resume`")
+        return self.folder / name
+
+
+PICTURES = {
+    "learning": "learning.png",
+    "policy": "policy.png",
+    "gaps": "gaps.png",
+    "gains": "gains.png",
+    "episode": "episode.gif",
+}
+
+
+def open_run(folder: str | Path) -> SavedRun:
+    """Open a run folder. This never imports or runs anything that the folder names."""
+    return SavedRun(folder)
+
+
+def curve_arrays(returns: Floats, history: Iterable[Measurement]) -> Arrays:
+    return {"returns": returns, **history_arrays(history)}
+
+
+def curves_from_arrays(arrays: Arrays, origin: object) -> tuple[Floats, tuple[Measurement, ...]]:
+    try:
+        returns = finite_array("returns", arrays["returns"]).ravel()
+        return returns, tuple(history_from_arrays(arrays))
+    except (KeyError, ValueError, TypeError, OverflowError) as error:
+        raise InputError(f"{origin} does not hold a run's history: {error!r}") from None

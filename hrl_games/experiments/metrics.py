@@ -1,0 +1,34 @@
+"""Hand a run's metrics to TensorBoard or any other logger."""
+
+from collections.abc import Callable
+from dataclasses import asdict
+
+from hrl_games.core.arrays import whole_number
+from hrl_games.training.trainer import Trainer
+
+
+class LogMetrics:
+    """A `callback` for one run, which calls `log(name, value, episode)`.
+
+    That is the signature of TensorBoard's `add_scalar`. "return" is the mean reward of each `every`
+    episodes. With `check_every`, each field of each `Measurement` is logged as well. A resumed run
+    logs from where it went on.
+    """
+
+    def __init__(self, log: Callable[[str, float, int], object], *, every: int = 50) -> None:
+        self._log, self._every = log, whole_number("every", every, 1)
+        self._logged: int | None = None
+
+    def __call__(self, trainer: Trainer) -> None:
+        done, every = trainer.episodes, self._every
+        if (logged := self._logged) is None:
+            logged = done or -1
+        self._logged = done
+        if ends := range((max(logged, 0) // every + 1) * every, done + 1, every):
+            returns = trainer.returns
+            for end in ends:
+                self._log("return", float(returns[end - every : end].mean()), end)
+        if trainer.history and (latest := trainer.history[-1]).episode > logged:
+            for name, value in asdict(latest).items():
+                if name != "episode" and value is not None:
+                    self._log(name, value, latest.episode)

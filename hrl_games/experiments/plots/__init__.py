@@ -1,0 +1,1 @@
+"""Pictures. Each function returns a Matplotlib `Figure`, and none needs a display."""

@@ -1,0 +1,85 @@
+"""Curves over episodes: the reward, and how far the pair is from an equilibrium."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from hrl_games.core.arrays import Floats, finite_array
+from hrl_games.core.errors import InputError
+from hrl_games.experiments.plots.canvas import canvas, literal
+from hrl_games.experiments.statistics import mean_band, moving_average
+from hrl_games.game.game import PLAYERS
+from hrl_games.training.history import Measurement
+
+_MOST_POINTS = 2000
+_GAPS = {
+    "gain": ("gain from the start", "-"),
+    "gain_everywhere": ("largest gain anywhere", "--"),
+    "residual": ("Bellman residual", ":"),
+}
+
+
+def plot_learning(
+    returns: Any, *, window: int = 50, optimum: float | None = None, axes: Axes | None = None
+) -> Figure:
+    """The moving average of the reward in each episode, with the exact `optimum` as a line.
+
+    `returns` is one run's [episodes], several runs' [runs, episodes], or a mapping from labels to
+    either. Several runs are cut to the shortest, and drawn as their mean with its 95% band.
+    """
+    figure, axes = canvas(axes)
+    lines, labels = [], []
+    groups = returns if isinstance(returns, Mapping) else {"": returns}
+    for number, (label, runs) in enumerate(groups.items()):
+        curves = moving_average(_stacked(runs), window)
+        shown = np.linspace(0, curves.shape[1] - 1, min(curves.shape[1], _MOST_POINTS), dtype=int)
+        curves = curves[:, shown]
+        style = ("-", "--", ":", "-.")[number // 10 % 4]  # the colours repeat after ten
+        (line,) = axes.plot(shown + 1, curves.mean(axis=0), style, linewidth=1.4)
+        if len(curves) > 1:
+            _, low, high = mean_band(curves)
+            axes.fill_between(shown + 1, low, high, color=line.get_color(), alpha=0.25, lw=0)
+        if label != "":
+            lines.append(line)
+            labels.append(literal(label))
+    if optimum is not None:
+        lines.append(axes.axhline(optimum, color="0.2", linestyle="--", linewidth=1))
+        labels.append(f"exact optimum, {optimum:.4g}")
+    if lines:
+        axes.legend(lines, labels, loc="lower right", fontsize="small")
+    axes.set(xlabel="episode", ylabel=f"reward per episode (mean of the last {window})")
+    axes.margins(x=0)
+    axes.grid(alpha=0.25)
+    return figure
+
+
+def plot_gaps(history: Sequence[Measurement], *, axes: Axes | None = None) -> Figure:
+    """Each player's gains from a best response, and its Bellman residual, during training."""
+    if not history:
+        raise InputError("the run has no measurements; train with check_every (--check-every)")
+    figure, axes = canvas(axes, (8.5, 4.2))
+    episodes, largest = [row.episode for row in history], 0.0
+    for player, colour in zip(PLAYERS, ("C0", "C1"), strict=True):
+        for measure, (label, style) in _GAPS.items():
+            values = [getattr(row, f"{player}_{measure}") for row in history]
+            if None not in values:
+                marker = "o" if len(values) == 1 else None
+                label = f"{player}: {label}"
+                axes.plot(episodes, values, style, color=colour, marker=marker, label=label)
+                largest = max(largest, *values)
+    # Linear near 0, since an exact equilibrium has no place on a logarithmic axis.
+    floor = 10 ** (np.floor(np.log10(largest or 1)) - 6)
+    axes.set_yscale("symlog", linthresh=floor)
+    axes.set(xlabel="episode", ylabel="reward units", ylim=(-floor / 4, 2 * (largest or 1)))
+    axes.legend(loc="upper left", bbox_to_anchor=(1, 1), fontsize="small")
+    axes.grid(alpha=0.25)
+    return figure
+
+
+def _stacked(runs: Any) -> Floats:
+    runs = runs if len(runs) and np.ndim(runs[0]) else [runs]
+    shortest = min(map(len, runs))
+    return finite_array("returns", [run[:shortest] for run in runs])

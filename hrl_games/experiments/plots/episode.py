@@ -1,0 +1,48 @@
+"""One episode of a pair with no exploration, as positions or as a GIF."""
+
+from pathlib import Path
+
+from hrl_games.core.arrays import whole_number
+from hrl_games.core.npz import replacing
+from hrl_games.core.random import stream
+from hrl_games.game import rules
+from hrl_games.game.game import PLAYERS, FeudalGame
+from hrl_games.game.pair import Pair
+from hrl_games.game.screen import Screen
+
+MOST_FRAMES = 1000
+_LONGEST_SIDE, _CAPTION_HEIGHT = 480, 22
+
+
+def play_episode(game: FeudalGame, pair: Pair, steps: int, seed: int = 0) -> list[rules.Position]:
+    """The position before each of the worker's moves, with its goal, and then the last one."""
+    manager, worker = (pair.policy(game, player) for player in PLAYERS)
+    played, rng = rules.interpreted(rules.make_rules(game, steps)), stream(seed, "world")
+    position, positions = rules.begin(played, rng), []
+    while not rules.is_over(played, position):
+        if rules.needs_goal(position):
+            position = rules.assign(position, rng.choice(game.n_goals, p=manager[position.state]))
+        positions.append(position)
+        action = rng.choice(game.n_actions, p=worker[position[:3]])
+        position = rules.advance(played, position, action, rng)
+    return [*positions, position]
+
+
+def save_episode_gif(
+    game: FeudalGame, pair: Pair, path: str | Path, *, steps: int = 60, seed: int = 0
+) -> None:
+    """Draw an episode's first `steps` steps, with the current goal and the reward so far."""
+    from PIL import Image, ImageDraw, ImageOps
+
+    screen, frames, total = Screen(game, "rgb_array"), [], 0.0
+    for position in play_episode(game, pair, whole_number("steps", steps, 1, MOST_FRAMES), seed):
+        total += position.last_reward
+        image = Image.fromarray(screen.show(position, chosen=True))  # type: ignore[arg-type]
+        image = ImageOps.contain(image, (_LONGEST_SIDE, _LONGEST_SIDE))
+        frames.append(frame := ImageOps.expand(image, (0, 0, 0, _CAPTION_HEIGHT)))
+        caption = (
+            f"step {position.steps}   {game.describe_goal(position.goal)}   reward {total:.4g}"
+        )
+        ImageDraw.Draw(frame).text((6, image.height + 3), caption, fill="white", font_size=14)
+    with replacing(path) as file:
+        frames[0].save(file, "GIF", save_all=True, append_images=frames[1:], duration=200, loop=0)

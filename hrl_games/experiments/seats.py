@@ -1,0 +1,81 @@
+"""From a seat's settings to its learner, and back with every default filled in."""
+
+import pkgutil
+from typing import Any, cast
+
+from hrl_games.core.errors import InputError
+from hrl_games.experiments.settings import ScheduleSettings, SeatSettings
+from hrl_games.experiments.storage import blaming, load_pair
+from hrl_games.learners.exploration import Boltzmann, EpsilonGreedy
+from hrl_games.learners.protocol import Learner, Seat
+from hrl_games.learners.q_learning import QLearning
+from hrl_games.learners.schedules import Schedule, as_schedule
+from hrl_games.training.catalog import LEARNERS, make_learner
+
+
+def build_learner(settings: SeatSettings, seat: Seat) -> Learner:
+    """The learner that `settings` describe. What a schedule leaves out is the seat's default."""
+    options = settings.given(
+        "learner", "options", "step_size", "epsilon", "temperature", "initial_from"
+    )
+    name = settings.learner or "q"
+    plain = make_learner(name) if takes_schedules(name) else None
+    default = spelled_out(plain if isinstance(plain, QLearning) else QLearning(), seat)
+    with blaming(seat.player):
+        if settings.step_size:
+            options["step_size"] = _schedule("step_size", settings.step_size, default)
+        if settings.epsilon:
+            options["exploration"] = EpsilonGreedy(_schedule("epsilon", settings.epsilon, default))
+        if settings.temperature:
+            temperature = _schedule("temperature", settings.temperature, default)
+            options["exploration"] = Boltzmann(temperature)
+        if settings.initial_from:
+            options |= _saved_start(settings.initial_from, name, seat)
+        for key, value in (settings.options or {}).items():
+            decays = isinstance(value, dict) and set(value) == set(Schedule._fields)
+            options[key] = Schedule(**cast(Any, value)) if decays else value
+        return make_learner(name, **options)
+
+
+def resolve_seat(settings: SeatSettings, learner: Learner, seat: Seat) -> SeatSettings:
+    """`settings` with the defaults that `learner` took."""
+    given = {"learner": "q"} | settings.given()
+    if isinstance(learner, QLearning) and takes_schedules(given["learner"]):
+        given |= spelled_out(learner, seat)
+    return SeatSettings.model_validate(given)
+
+
+def takes_schedules(name: str) -> bool:
+    """Whether the learner `name` is known to have the options of `QLearning`."""
+    return name in LEARNERS and issubclass(pkgutil.resolve_name(LEARNERS[name]), QLearning)
+
+
+def spelled_out(learner: QLearning, seat: Seat) -> dict[str, Any]:
+    """The settings of `learner` in `seat`, but for an initial table."""
+    settings: dict[str, Any] = {
+        "step_size": learner.step_schedule(seat)._asdict(),
+        "count": learner.count,
+    }
+    for name, schedule in vars(learner.exploration_in(seat)).items():
+        settings[name] = as_schedule(name, schedule)._asdict()
+    if learner.initial is None:
+        default = learner.defaults(seat).optimism
+        settings["optimism"] = default if learner.optimism is None else learner.optimism
+    elif isinstance(learner.initial, int | float):
+        settings["initial"] = learner.initial
+    return settings
+
+
+def _schedule(name: str, settings: ScheduleSettings, default: dict[str, Any]) -> Schedule:
+    if "start" not in (fields := default.get(name, {}) | settings.given()):
+        raise InputError(f"{name} needs a start")
+    return Schedule(**fields)
+
+
+def _saved_start(path: str, learner: str, seat: Seat) -> dict[str, Any]:
+    pair = load_pair(path)
+    if learner == "frozen":
+        return {"policy": pair}
+    if (table := pair.q(seat.game, seat.player)) is None:
+        raise InputError(f"{path} has no {seat.player}_q to start from")
+    return {"initial": table}

@@ -1,0 +1,128 @@
+"""Games and pairs as `.npz` files of plain arrays, which any program can write."""
+
+import hashlib
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hrl_games.core.arrays import Floats, Ints, finite_array, require_shape
+from hrl_games.core.errors import InputError
+from hrl_games.core.npz import read_npz, write_npz
+from hrl_games.game.game import FeudalGame
+from hrl_games.game.goals import GoalRule
+from hrl_games.game.pair import Pair
+from hrl_games.worlds.npz import world_arrays, world_from_arrays
+from hrl_games.worlds.options import suggestion
+from hrl_games.worlds.world import World
+
+Arrays: TypeAlias = dict[str, NDArray[Any]]
+
+VERSION = 1
+"""Of the formats of run folders, sweep folders and checkpoints."""
+NUMBERS = ("period", "manager_discount", "worker_discount")
+GAME_KEYS = (*NUMBERS, "worker_reward", "goals", "goal_reward")
+
+
+def save_game(game: FeudalGame, path: str | Path) -> None:
+    """Write `game`, so that `load_game` gives it back to the bit."""
+    write_npz(path, game_arrays(game))
+
+
+def load_game(path: str | Path) -> FeudalGame:
+    arrays = read_npz(path)
+    with blaming(path):
+        return game_from_arrays(arrays)
+
+
+def save_pair(pair: Pair, path: str | Path) -> None:
+    """Write the arrays that `pair` holds, under the names of its arguments."""
+    write_npz(path, pair.arrays())
+
+
+def load_pair(path: str | Path) -> Pair:
+    arrays = read_npz(path)
+    with blaming(path):
+        # An ignored `manager_polcy` would silently get the verdict of the greedy policy.
+        for name in sorted(set(arrays) - set(Pair.FIELDS)):
+            hint = suggestion(name, Pair.FIELDS) or f" A pair holds {', '.join(Pair.FIELDS)}"
+            raise InputError(f"unknown array {name!r}.{hint}")
+        return Pair(**arrays)
+
+
+def game_arrays(game: FeudalGame) -> Arrays:
+    arrays = {**world_arrays(game.world), **{name: getattr(game, name) for name in NUMBERS}}
+    if game.goals is None:
+        by_clock = game.pay.shape[1] > 1
+        arrays["worker_reward"] = game.worker_reward if by_clock else game.worker_reward[:, :, 0]
+    else:
+        arrays["goal_reward"] = game.pay[:, 0]
+        arrays["goals"] = np.zeros((game.n_goals, game.n_states), bool)
+        for goal, states in enumerate(game.goals):
+            arrays["goals"][goal, states] = True
+    return {name: np.asarray(array) for name, array in arrays.items()}
+
+
+def game_from_arrays(arrays: Mapping[str, Any]) -> FeudalGame:
+    by_outcome = "goal_reward" in arrays
+    _require(arrays, ("goals" if by_outcome else "worker_reward", *NUMBERS))
+    if "worker_reward" in arrays and (by_outcome or "goals" in arrays):
+        raise InputError("give worker_reward, or goals and goal_reward, but not both")
+    world = world_from_arrays({key: arrays[key] for key in arrays if key not in GAME_KEYS})
+    reward = _SavedRule(world, arrays) if by_outcome else arrays["worker_reward"]
+    return FeudalGame(world, reward, **{name: _number(name, arrays[name]) for name in NUMBERS})
+
+
+def digest(arrays: Mapping[str, NDArray[Any]]) -> str:
+    """The SHA-256 of the names, types, shapes and bits of `arrays`."""
+    hashed = hashlib.sha256()
+    for name, array in sorted(arrays.items()):
+        hashed.update(f"{name} {array.dtype.str} {array.shape}".encode())
+        hashed.update(array.tobytes())
+    return hashed.hexdigest()
+
+
+@contextmanager
+def blaming(origin: object) -> Iterator[None]:
+    """Say where the input came from, in any `InputError`."""
+    try:
+        yield
+    except InputError as error:
+        raise type(error)(f"{origin}: {error}") from None
+
+
+class _SavedRule(GoalRule):
+    """Pays what was saved, whichever rule computed it."""
+
+    def __init__(self, world: World, arrays: Mapping[str, Any]) -> None:
+        masks = np.atleast_1d(finite_array("goals", arrays["goals"]) != 0)
+        require_shape("goals", masks.shape, (len(masks), world.n_states), "[G, S]")
+        super().__init__(masks)
+        self._table = finite_array("goal_reward", arrays["goal_reward"])
+        require_shape("goal_reward", self._table.shape, (len(masks), world.n_outcomes), "[G, N]")
+        # A world sorts its outcomes, which would part them from their columns.
+        kept = world_arrays(world)
+        for name in ("state", "action"):
+            if not np.array_equal(arrays.get(name, []), kept[name]):
+                raise InputError("goal_reward needs a list of outcomes sorted by state and action")
+
+    def pay(self, world: World, goal: Ints) -> Floats:
+        raise NotImplementedError("two saved goals may share their states, so only `table` works")
+
+    def table(self, world: World, goals: tuple[Ints, ...]) -> Floats:
+        return self._table
+
+
+def _require(arrays: Mapping[str, Any], names: Iterable[str]) -> None:
+    if missing := [name for name in names if name not in arrays]:
+        raise InputError(f"a game needs {', '.join(missing)}; found {', '.join(arrays) or 'none'}")
+
+
+def _number(name: str, value: Any) -> Any:
+    if (array := finite_array(name, value)).size != 1:
+        raise InputError(f"{name} must be one number, got shape {array.shape}")
+    number = array.item()
+    return int(number) if name == "period" and number.is_integer() else number
