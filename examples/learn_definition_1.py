@@ -1,0 +1,84 @@
+"""Learn, from samples alone, a pair that meets Definition 1 in the first room of Four Rooms.
+
+The updates are Eq. 8. What is new is how the players explore: see docs/theory.md.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+import hrl_games as hg
+
+ROUND = 200_000  # episodes for which both policies stand still
+SWITCH = {"manager": 0.5, "worker": 1.0}  # the chance that a beaten choice then changes
+MARGIN = 1e-9  # a smaller lead is a tie, which keeps the present choice
+
+
+class Patient(NamedTuple):
+    """An agent for episodes of one epoch. The manager tries any goal, then follows its policy."""
+
+    q: np.ndarray
+    choices: np.ndarray
+    now: np.ndarray  # the episode, and this agent's turns in it
+    is_manager: bool
+    switch: float
+
+    def start_episode(self, episode):
+        self.now[0], self.now[1] = episode, 0
+
+    def worker_explores(self):
+        return self.now[0] % 4 > 0
+
+    def act(self, observation, rng):
+        first_turn = self.now[1] == 0
+        self.now[1] += 1
+        if first_turn and self.now[0] % ROUND == ROUND - 1:
+            for row in range(len(self.q)):
+                beaten = self.q[row].max() > self.q[row, self.choices[row]] + MARGIN
+                if beaten and rng.random() < self.switch:
+                    self.choices[row] = self.q[row].argmax()
+        if first_turn if self.is_manager else self.worker_explores():
+            return int(rng.random() * self.q.shape[1])
+        return self.choices[observation]
+
+    def learn(self, step, rng):
+        if not (self.is_manager and self.worker_explores()):
+            # The world is deterministic, so a step size of 1 is exact.
+            target = step.reward + step.discount * self.q[step.next_observation].max()
+            self.q[step.observation, step.action] = target
+
+    def q_table(self):
+        return self.q
+
+    def policy(self):
+        return np.eye(self.q.shape[1])[self.choices]
+
+
+class Refine(NamedTuple):
+    pair: hg.Pair
+
+    def bind(self, seat):
+        q = self.pair.q(seat.game, seat.player).reshape(seat.shape).copy()
+        now = np.zeros(2, np.int64)
+        return Patient(q, q.argmax(axis=1), now, seat.player == "manager", SWITCH[seat.player])
+
+
+def learn(game, seed=0):
+    rough = hg.train(game, episodes=10_000, max_steps=60, seed=seed, exploring_starts=True).pair
+    return hg.train(
+        game,
+        episodes=ROUND,
+        max_steps=game.period,
+        seed=seed,
+        manager=Refine(rough),
+        worker=Refine(rough),
+        exploring_starts=True,
+        until="bellman",
+        max_episodes=10**7,
+    )
+
+
+if __name__ == "__main__":
+    game = hg.four_rooms(first_room=True)
+    run = learn(game)
+    print(f"After {run.episodes:,} episodes of one epoch:\n{hg.check(game, run.pair)}")
