@@ -5,6 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from hrl_games.analysis.bellman import TableCheck, bellman_result
+from hrl_games.analysis.commitment.search import work_budget
 from hrl_games.analysis.engine.model import Model, state_first
 from hrl_games.analysis.report import Report, split_check
 from hrl_games.analysis.results import (
@@ -20,7 +21,7 @@ from hrl_games.analysis.returns import policy_return
 from hrl_games.analysis.seats import ManagerSeat, Play, Seat, WorkerSeat
 from hrl_games.analysis.stackelberg import Judge
 from hrl_games.analysis.tolerance import DEFAULT_TOLERANCE
-from hrl_games.core.arrays import Bools, Floats, real_number, whole_number
+from hrl_games.core.arrays import Bools, Floats, real_number
 from hrl_games.game.game import FeudalGame, Player, check_player
 from hrl_games.game.pair import Pair
 
@@ -176,12 +177,6 @@ class Examination:
                 witness = seat.deviation(seat.reachable)
         limits = self._manager.thresholds.gain, self._worker.thresholds.gain
         return Nash(witness is None, manager, worker, manager + worker, *limits, witness)
-
-
-def work_budget(budget: float) -> int:
-    """`budget` as an int; a float such as 1e9 is welcome."""
-    whole = isinstance(budget, float) and budget.is_integer()
-    return whole_number("budget", int(budget) if whole else budget, 0)
 
 
 def _gain(seat: Seat, scope: Scope) -> float:

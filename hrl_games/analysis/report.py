@@ -2,7 +2,7 @@
 
 import html
 import textwrap
-from dataclasses import dataclass, fields, is_dataclass
+from dataclasses import dataclass
 from typing import Any
 
 from hrl_games.analysis.results import (
@@ -17,6 +17,7 @@ from hrl_games.analysis.results import (
     Stackelberg,
     StackelbergScopes,
     Values,
+    plain,
 )
 from hrl_games.core.errors import InputError
 
@@ -57,7 +58,7 @@ class Report:
 
     def to_dict(self) -> dict[str, Any]:
         """The report in plain JSON types, without the witnesses' pairs."""
-        return dict(_plain(self))
+        return dict(plain(self))
 
     def rows(self) -> list[tuple[str, str, str]]:
         """Each line of the report: its title, its verdict or figure, and the explanation."""
@@ -169,9 +170,3 @@ def _witness(witness: Deviation | BetterCommitment | BadEntry) -> str:
         f"{who}'s policy is not greedy in its Q-table: {entry} and is played, though another is "
         f"higher by {witness.expected - witness.found:.4g}."
     )
-
-
-def _plain(thing: Any) -> Any:
-    if is_dataclass(thing):
-        return {f.name: _plain(getattr(thing, f.name)) for f in fields(thing) if f.compare}
-    return list(thing) if isinstance(thing, tuple) else thing

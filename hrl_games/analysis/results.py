@@ -1,7 +1,7 @@
 """The parts of a report. Values, gains and residuals are in reward units."""
 
-from dataclasses import dataclass, field
-from typing import Literal, TypeAlias
+from dataclasses import dataclass, field, fields, is_dataclass
+from typing import Any, Literal, TypeAlias
 
 from hrl_games.game.game import Player
 from hrl_games.game.pair import Pair
@@ -138,3 +138,10 @@ class NeverUpdated:
 
     manager: float | None
     worker: float | None
+
+
+def plain(result: Any) -> Any:
+    """A result in JSON's types. Pairs, the only fields left out of comparisons, are left out."""
+    if is_dataclass(result):
+        return {f.name: plain(getattr(result, f.name)) for f in fields(result) if f.compare}
+    return list(result) if isinstance(result, tuple) else result

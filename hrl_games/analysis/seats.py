@@ -204,7 +204,10 @@ class WorkerSeat(Seat):
 
     @cached_property
     def thresholds(self) -> Thresholds:
-        scale, discount = self._largest(self.best_q, self.reachable[:, None]), self.game.worker_discount
+        scale, discount = (
+            self._largest(self.best_q, self.reachable[:, None]),
+            self.game.worker_discount,
+        )
         return Thresholds.of(self.tolerance, scale, 0.0, discount, discount)
 
     @cached_property

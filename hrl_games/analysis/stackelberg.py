@@ -148,5 +148,4 @@ class Judge:
             )
             where = place(self.model.game, state)
             value, earned = float(best.values[state]), float(self.manager.values[state])
-        goals = tuple(best.manager.argmax(axis=0).tolist())
-        return BetterCommitment(where, value, value - earned, goals, best.play().pair())
+        return BetterCommitment(where, value, value - earned, best.goals, best.play().pair())

@@ -29,9 +29,11 @@ def tie_widths(model: Model, worker_values: Floats) -> tuple[Floats, Floats]:
     actions, so that a large penalty on one cannot make others tie.
     """
     discount = model.game.worker_discount
-    scale = np.repeat(model.largest(worker_values, model.reachable), model.game.n_states)
+    scale = np.tile(model.largest(worker_values, model.reachable), model.game.n_states)
     wide = round_off(discount)
-    return min(wide, max(DEFAULT_TOLERANCE * (1 - discount) / 2, 16 * EPSILON)) * scale, wide * scale
+    return min(
+        wide, max(DEFAULT_TOLERANCE * (1 - discount) / 2, 16 * EPSILON)
+    ) * scale, wide * scale
 
 
 @dataclass(frozen=True)

@@ -1,1 +1,79 @@
 """Commitments: pure stationary manager policies, each met by a best-responding worker."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from hrl_games.analysis.commitment.objective import Objective
+from hrl_games.analysis.commitment.reply import Reply
+from hrl_games.analysis.commitment.search import Search, work_budget
+from hrl_games.analysis.engine.model import Model
+from hrl_games.analysis.engine.problem import one_hot
+from hrl_games.analysis.results import plain
+from hrl_games.game.game import FeudalGame
+from hrl_games.game.pair import Pair
+
+DEFAULT_BUDGET = 10**10
+
+
+@dataclass(frozen=True)
+class Commitment:
+    """The best commitment found, and bounds on the best that there is."""
+
+    value: float
+    """What it earns from the start when the worker breaks ties in the manager's favour."""
+    adverse_value: float
+    """What it earns when the worker breaks ties against the manager."""
+    lower: float
+    upper: float
+    """With `lower`, bounds the best pure commitment's value from the start."""
+    mixed_upper: float
+    """A bound that covers mixed manager policies too."""
+    closed: bool
+    """Whether the search ended within its budget, so that no pure commitment is better."""
+    work: int
+    goals: tuple[int, ...] = field(repr=False)
+    """The goal in each state."""
+    pair: Pair = field(repr=False, compare=False)
+    """The commitment and the worker's reply, as policies."""
+
+    def to_dict(self) -> dict[str, Any]:
+        """The result in plain JSON types, without the pair."""
+        return dict(plain(self))
+
+    def __str__(self) -> str:
+        if self.closed:
+            return f"The best pure commitment earns {self.value:.6g} from the start."
+        return (
+            f"The best pure commitment found earns {self.value:.6g} from the start. The budget "
+            f"ended the search; none earns more than {self.upper:.6g}."
+        )
+
+
+def best_commitment(game: FeudalGame, *, budget: int = DEFAULT_BUDGET) -> Commitment:
+    """The pure manager policy that earns most from the start against a best-responding worker.
+
+    `budget` limits the search. It counts work, so results repeat; 1e9 is about a second.
+    """
+    search = search_from_start(Model(game), work_budget(budget))
+    best = search.best
+    return Commitment(
+        value=best.value,
+        adverse_value=best.adverse_value(),
+        lower=search.lower,
+        upper=search.upper,
+        mixed_upper=max(search.mixed_upper, search.upper),
+        closed=search.closed,
+        work=search.spent,
+        goals=best.goals,
+        pair=best.play().pair(),
+    )
+
+
+def search_from_start(model: Model, budget: int) -> Search:
+    """A finished search for the best commitment from the start."""
+    first = Reply(model, one_hot(np.zeros(model.game.n_states, np.int64), model.game.n_goals))
+    search = Search(Objective(model), budget, first)
+    search.run()
+    return search

@@ -10,17 +10,17 @@ from hrl_games.core.arrays import Floats
 class Objective:
     """The value from the start, or the largest excess over `baseline` [S] in a reachable state.
 
-    Each method takes the values [B * S] of B commitments and gives B numbers.
+    Each method takes the values [S, B] or [S * B] of B commitments and gives B numbers.
     """
 
     def __init__(self, model: Model, baseline: Floats | None = None) -> None:
         self.model, self.baseline = model, baseline
 
     def score(self, values: Floats) -> Floats:
-        values = values.reshape(-1, self.model.game.n_states)
+        values = values.reshape(self.model.game.n_states, -1)
         if self.baseline is None:
-            return values @ self.model.start
-        return np.asarray((values - self.baseline)[:, self.model.live].max(axis=1))
+            return self.model.start @ values
+        return np.asarray((values - self.baseline[:, None])[self.model.live].max(axis=0))
 
     def at_most(self, values: Floats) -> Floats:
         """The score plus the error that `values` may carry."""
@@ -40,4 +40,4 @@ class Objective:
 
     def _scale(self, values: Floats) -> Floats:
         live = self.model.live
-        return np.asarray(np.abs(values.reshape(-1, len(live))[:, live]).max(axis=1))
+        return np.asarray(np.abs(values.reshape(len(live), -1)[live]).max(axis=0))

@@ -22,6 +22,7 @@ class Reply:
     def __init__(self, model: Model, manager: Floats, guess: Floats | None = None) -> None:
         self.model, self.manager = model, manager
         problem = model.problem("worker", manager)
+        before = model.meter.work
         self.worker_values = problem.solve(model.live, guess)
         q = problem.table(self.worker_values)
         best = q.max(axis=2)
@@ -31,6 +32,12 @@ class Reply:
         self.plausible = q >= (best - wide)[:, :, None] if (wide > narrow).any() else self.optimal
         """[G, T, A, S] Those, and any that round-off leaves in doubt."""
         model.meter.work += 3 * q.size
+        self.work = model.meter.work - before
+
+    @property
+    def goals(self) -> tuple[int, ...]:
+        """The manager's likeliest goal in each state."""
+        return tuple(self.manager.argmax(axis=0).tolist())
 
     @cached_property
     def values(self) -> Floats:

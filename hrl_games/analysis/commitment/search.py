@@ -1,14 +1,146 @@
-"""The search for the commitment with the highest score."""
+"""The search for the best commitment: cheap bounds, local search, then branch and bound."""
 
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import islice
+
+import numpy as np
+
+from hrl_games.analysis.commitment import local
 from hrl_games.analysis.commitment.objective import Objective
 from hrl_games.analysis.commitment.reply import Reply
+from hrl_games.analysis.commitment.tree import Tree
+from hrl_games.analysis.engine.problem import CALL_WORK, one_hot
+from hrl_games.core.arrays import Ints, whole_number
+
+_LOCAL_SHARE = 0.15
+"""The local search's share of the work, where branch and bound stands a chance of closing."""
+
+
+def work_budget(budget: float) -> int:
+    """`budget` as an int. A float such as 1e9 is welcome."""
+    whole = isinstance(budget, float) and budget.is_integer()
+    return whole_number("budget", int(budget) if whole else budget, 0)
 
 
 class Search:
+    """Maximises `objective` over commitments, starting from `first`, within `budget` work.
+
+    `lower` and `upper` are valid bounds at all times. The steps do not depend on how often the
+    search is paused, so a verdict and the bounds reported beside it agree.
+    """
+
     def __init__(self, objective: Objective, budget: int, first: Reply) -> None:
-        self.best, self.closed = first, False
+        self.objective, self.model, self.budget = objective, objective.model, budget
+        self.best = first
+        self.spent = 0
+        self.mixed_upper = float(objective.at_most(self.model.flat_values)[0])
+        """A bound that covers mixed manager policies too."""
         self.lower = float(objective.at_least(first.values)[0])
-        self.upper = self.mixed_upper = float(objective.at_most(objective.model.flat_values)[0])
+        self._bar = float(objective.to_beat(first.values)[0])
+        self._leaves = float(objective.at_most(first.values)[0])
+        self._tree: Tree | None = None
+        self._repeated = lru_cache(4)(self.model.repeated)
+        self._reply_work = 2 * first.work
+        self._steps = self._plan()
+
+    @property
+    def upper(self) -> float:
+        unseen = self._tree.upper if self._tree else self.mixed_upper
+        return max(min(self.mixed_upper, max(unseen, self._leaves)), self.lower)
+
+    @property
+    def closed(self) -> bool:
+        """Whether no commitment is left that might beat `best` by more than round-off."""
+        return self.upper <= self._bar or (self._tree is not None and self._tree.closed)
 
     def run(self, target: float | None = None) -> None:
-        """Both bounds are known from the outset."""
+        """Search until closed or out of budget, or until `target` is outside the bounds."""
+        meter = self.model.meter
+        while not self.closed and (target is None or self.lower <= target < self.upper):
+            before = meter.work
+            finished = next(self._steps, True)
+            self.spent += meter.work - before
+            if finished:
+                return
+
+    def _affords(self, replies: float) -> bool:
+        return self.spent + replies * self._reply_work <= self.budget
+
+    def _plan(self) -> Iterator[None]:
+        yield from self._openings(4)
+        if not self._affords(6):
+            return
+        self._tree = tree = Tree(self.objective, self._repeated)
+        self.mixed_upper = min(self.mixed_upper, tree.root_bound)
+        yield
+        yield from self._openings(self.model.game.n_goals, skip=4)
+        yield from self._alternate(tree)
+
+    def _openings(self, constants: int, skip: int = 0) -> Iterator[None]:
+        """Constant goals, then the manager's best responses for as long as they help."""
+        if not self._affords(1) or skip >= constants:
+            return
+        for goals in islice(local.constant_goals(self.model, self.best), skip, constants):
+            if not self._affords(1) or (skip and self.spent > self.budget / 3):
+                break
+            self._try(goals)
+            yield
+        improved = True
+        while improved and self._affords(2):
+            improved = self._try(local.best_goals(self.best))
+            yield
+
+    def _alternate(self, tree: Tree) -> Iterator[None]:
+        model, game = self.model, self.model.game
+        start = model.start if self.objective.baseline is None else model.live.astype(float)
+        n_policies = model.live.sum() * np.log10(game.n_goals)
+        share = _LOCAL_SHARE if n_policies < 20 else 0.6
+        walk = local.Walk(self.objective, self._repeated)
+        local_work, tree_work, weighed = 0, 20 * CALL_WORK, None
+        node_work = move_work = float(self._reply_work)
+        while self._affords(3):
+            before, left = model.meter.work, self.budget - self.spent
+            if weighed is not self.best:
+                weighed, weights = self.best, local.influence(self.best.play(), start)
+                walk.restart(self.best, weights)
+            if local_work < share * (local_work + tree_work) - 200 * CALL_WORK:
+                count = int(np.clip(left / move_work, 1, min(tree.batch, 64)))
+                goals, score = walk.step(count)
+                if score > self._bar:
+                    self._try(goals)
+                local_work += (work := model.meter.work - before)
+                move_work = work / count
+            else:
+                count = int(np.clip(left / node_work / 2, 1, tree.batch))
+                leaves, hints = tree.grow(count, self._bar, weights)
+                self._settle(leaves, hints if tree_work % 4 == 0 else hints[:, :0])
+                tree_work += (work := model.meter.work - before)
+                node_work = work / max(tree.tested, 1)
+            yield
+
+    def _settle(self, leaves: Ints, hints: Ints) -> None:
+        """Evaluate the tree's commitments [S, B] exactly, and record the leaves' bounds."""
+        goals = np.concatenate([leaves, hints], axis=1)
+        if not goals.size:
+            return
+        reply = Reply(
+            self._repeated(goals.shape[1]), one_hot(goals.ravel(), self.model.game.n_goals)
+        )
+        if leaves.size:
+            ceilings = self.objective.at_most(reply.ceiling())[: leaves.shape[1]]
+            self._leaves = max(self._leaves, float(ceilings.max()))
+        scores = self.objective.score(reply.values)
+        if scores.max() > self._bar:
+            self._try(goals[:, scores.argmax()])
+
+    def _try(self, goals: Ints) -> bool:
+        """Make the commitment to `goals` [S] the best, if it is better."""
+        reply = Reply(self.model, one_hot(goals, self.model.game.n_goals))
+        if (lower := float(self.objective.at_least(reply.values)[0])) <= self.lower or (
+            self.objective.score(reply.values)[0] <= self._bar
+        ):
+            return False
+        self.best, self.lower = reply, lower
+        self._bar = float(self.objective.to_beat(reply.values)[0])
+        return True

@@ -5,8 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
+from hrl_games.analysis.engine.flows import mark_reached
 from hrl_games.analysis.engine.problem import EPSILON, Meter, Problem
-from hrl_games.analysis.engine.sweeps import NO_TABLE, Dynamics, mark_reached
+from hrl_games.analysis.engine.sweeps import NO_TABLE, Dynamics
 from hrl_games.core.arrays import Bools, Floats
 from hrl_games.core.errors import InputError
 from hrl_games.game.game import FeudalGame, Player
@@ -25,7 +26,6 @@ class Model:
         self.dynamics = dynamics_of(game.world)
         self.every_goal: Bools = np.ones((game.n_goals, game.n_states), bool)
         self.meter = Meter()
-        self.copies = 1
 
     @cached_property
     def world_reward(self) -> Floats:
@@ -64,36 +64,38 @@ class Model:
             reward, discount = self.world_reward, game.manager_discount
         else:
             reward, discount = self.pay, game.worker_discount
-        return Problem(
-            self.dynamics, reward, discount, game.period, manager, worker, self.meter, self.copies
-        )
+        return Problem(self.dynamics, reward, discount, game.period, manager, worker, self.meter)
 
     def repeated(self, copies: int) -> "Model":
-        """Copies of the game side by side, so that one solve serves many manager policies.
+        """Separate copies of the game, so that one solve serves many manager policies.
 
-        State `s` of copy `c` is `c * S + s`. On a small game this spreads the cost of each call.
+        An array [..., S, copies] fits it when reshaped to [..., S * copies]. On a small game this
+        spreads the cost of each call.
         """
-        offsets, target, weight = self.dynamics
-        n_states, n_actions = self.game.n_states, self.game.n_actions
-        ends = offsets[n_states:-1:n_states]
-        shifts = np.arange(0, copies * n_states, n_states, dtype=np.uint32)[:, None]
-        counts = np.tile(np.diff(offsets).reshape(n_actions, n_states), copies)
+        if copies == 1:
+            return self
+        offsets, target, weight, _ = self.dynamics
+        counts = np.repeat(np.diff(offsets).astype(np.int64), copies)
+        ends = np.cumsum(counts)
+        source = np.repeat(np.repeat(offsets[1:], copies) - ends, counts) + np.arange(ends[-1])
+        lane = np.repeat(np.tile(np.arange(copies), len(offsets) - 1), counts)
         model = copy.copy(self)
         model.dynamics = Dynamics(
-            np.concatenate([[0], np.cumsum(counts)]).astype(np.uint32),
-            np.concatenate([(part + shifts).ravel() for part in np.split(target, ends)]),
-            np.concatenate([np.tile(part, copies) for part in np.split(weight, ends)]),
+            np.concatenate([[0], ends]).astype(np.uint32),
+            (target[source] * copies + lane).astype(np.uint32),
+            weight[source],
+            copies,
         )
         for name in ("start", "every_goal", "world_reward", "pay", "reachable"):
-            setattr(model, name, np.tile(getattr(self, name), copies))
-        model.copies = copies
+            setattr(model, name, np.repeat(getattr(self, name), copies, axis=-1))
+        self.meter.work += 20 * len(source)
         return model
 
     def largest(self, values: Floats, where: Bools) -> Floats:
         """[copies] The largest magnitude in `values` [..., S] under a mask of their last axes."""
         leading = tuple(range(values.ndim - where.ndim))
         size = np.where(where, np.maximum(values.max(axis=leading), -values.min(axis=leading)), 0.0)
-        return np.asarray(size.reshape(-1, self.copies, self.game.n_states).max(axis=0).max(axis=1))
+        return np.asarray(size.reshape(-1, self.dynamics.copies).max(axis=0))
 
     def policy(self, pair: Pair, player: Player) -> Floats:
         """[G, S] or [G, T, A, S] A player's policy."""
@@ -102,7 +104,9 @@ class Model:
     def reached(self, manager: Floats, worker: Floats, start: Floats | None = None) -> Bools:
         """[G, T, S] The decision points that two policies reach with positive probability."""
         reached = np.zeros((len(manager), self.game.period, len(self.start)), bool)
-        mark_reached(self.dynamics, self.start if start is None else start, manager, worker, reached)
+        mark_reached(
+            self.dynamics, self.start if start is None else start, manager, worker, reached
+        )
         return reached
 
 

@@ -12,7 +12,8 @@ from functools import cached_property
 import numpy as np
 
 from hrl_games.analysis.engine import linear
-from hrl_games.analysis.engine.sweeps import NO_TABLE, Dynamics, Indices, epoch_matrix, sweep
+from hrl_games.analysis.engine.flows import epoch_matrix
+from hrl_games.analysis.engine.sweeps import NO_TABLE, Dynamics, Indices, sweep
 from hrl_games.core.arrays import Bools, Floats, Ints
 from hrl_games.core.errors import InputError
 
@@ -43,8 +44,6 @@ class Problem:
     worker: Floats
     """[G, T, A, S] The probability of each action, or `NO_TABLE` to maximise."""
     meter: Meter
-    copies: int = 1
-    """How many separate worlds lie side by side in the S states. Each has its own round-off."""
 
     @cached_property
     def choice(self) -> Indices:
@@ -85,13 +84,14 @@ class Problem:
         fixed = self.worker.size > 0 and self.manager.dtype != bool
         # Before the policy settles, an exact evaluation would be wasted.
         accuracy = 1e-8 if fixed else np.clip((1 - self.discount**self.period) / 100, 1e-9, 1e-3)
-        correct, previous = None, np.full((self.copies, 1), np.inf)
+        copies = self.dynamics.copies  # each has its own round-off
+        correct, previous = None, np.full(copies, np.inf)
         while True:
             manager, improved = self._choose(self.heads(values, goals))
             improved = np.where(live, improved, values)
-            residual = (improved - values).reshape(self.copies, -1)
-            size = np.abs(residual).max(axis=1, keepdims=True)
-            floor = noise * np.abs(improved).reshape(self.copies, -1).max(axis=1, keepdims=True)
+            residual = (improved - values).reshape(-1, copies)
+            size = np.abs(residual).max(axis=0)
+            floor = noise * np.abs(improved).reshape(-1, copies).max(axis=0)
             if not math.isfinite(size.max()):
                 raise InputError("the values overflow a float; scale the rewards down")
             if not (unsolved := size > floor + 1e-300).any():
@@ -102,7 +102,7 @@ class Problem:
             if correct is None or not fixed:
                 correct = self._evaluator(manager, goals, live)
             residual *= unsolved & (np.abs(residual) > floor / 2)
-            change = correct(residual.ravel(), accuracy).reshape(self.copies, -1)
+            change = correct(residual.ravel(), accuracy).reshape(-1, copies)
             values += live * (unsolved * change).ravel()
             previous = size
 

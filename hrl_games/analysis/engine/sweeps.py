@@ -1,11 +1,11 @@
-"""The compiled passes over one epoch: values backwards, and probabilities forwards."""
+"""The compiled passes that carry values backwards over the clock."""
 
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from hrl_games.core.arrays import Bools, Floats, Ints
+from hrl_games.core.arrays import Floats, Ints
 from hrl_games.core.jit import inlined, kernel
 
 Indices = NDArray[np.uint32]
@@ -24,6 +24,8 @@ class Dynamics(NamedTuple):
     """[N] The next state."""
     weight: Floats
     """[N] The outcome's probability, or 0 if it terminates."""
+    copies: int = 1
+    """How many separate copies of one world these are. State `s` of copy `c` is `s * copies + c`."""
 
 
 @inlined
@@ -32,9 +34,18 @@ def back_up(
 ) -> None:
     """Set `out` [S] to an action's `reward` [S] plus the discounted mean of `after` [S]."""
     n_states = len(out)
-    offsets, target, weight = dynamics
+    offsets, target, weight, copies = dynamics
     first = action * n_states
-    if len(target) == len(offsets) - 1:
+    if copies >= 8:  # the copies of an outcome are contiguous, which suits vector instructions
+        for state in range(0, n_states, copies):
+            lanes, paid = out[state : state + copies], reward[state : state + copies]
+            for lane in range(copies):
+                lanes[lane] = paid[lane]
+            for outcome in range(offsets[first + state], offsets[first + state + 1]):
+                factor, later = discount * weight[outcome], after[target[outcome] :]
+                for lane in range(copies):
+                    lanes[lane] += factor * later[lane]
+    elif len(target) == len(offsets) - 1:
         target, weight = target[first:], weight[first:]
         for state in range(n_states):
             out[state] = reward[state] + discount * (weight[state] * after[target[state]])
@@ -104,116 +115,3 @@ def step_back(
             for action in range(q.shape[2]):
                 row = q[goal, clock, action]
                 back_up(dynamics, action, rewards[action], discount, after[goal, clock], row)
-
-
-@kernel
-def epoch_matrix(
-    dynamics: Dynamics,
-    manager: Floats,
-    policy: Floats,
-    choice: Indices,
-    live: Bools,
-    limit: int,
-    starts: Indices,
-    columns: Indices,
-    entries: Floats,
-) -> int:
-    """Write the `live` states' rows of the epoch's S x S transition matrix (Eq. 2), as CSR.
-
-    `manager` is [G, S]; the worker follows `policy`, or `choice` if that is `NO_TABLE`. Returns
-    the outcomes visited, negated if they are on course to pass `limit` or the arrays fill up.
-    """
-    offsets, target, weight = dynamics
-    n_goals, period, n_states = choice.shape
-    n_actions = (len(offsets) - 1) // n_states
-    # Layers 0 and 1 take turns inside the epoch; layer 2 gathers its end over all goals.
-    mass = np.zeros((3, n_states))
-    held = np.empty((3, n_states), np.uint32)
-    work, filled = 1, 0
-    for origin in range(n_states):
-        starts[origin] = filled
-        if not live[origin]:
-            continue
-        n_ends = 0
-        for goal in range(n_goals):
-            if manager[goal, origin] == 0:
-                continue
-            mass[0, origin], held[0, 0], count = manager[goal, origin], origin, 1
-            for clock in range(period):
-                here = clock & 1
-                there, found = (2, n_ends) if clock == period - 1 else (1 - here, 0)
-                for place in range(count):
-                    state = held[here, place]
-                    amount, mass[here, state] = mass[here, state], 0.0
-                    first = 0 if policy.size else np.int64(choice[goal, clock, state])
-                    for action in range(first, n_actions if policy.size else first + 1):
-                        share = (
-                            amount * policy[goal, clock, action, state] if policy.size else amount
-                        )
-                        if share == 0:
-                            continue
-                        row = action * n_states + state
-                        for outcome in range(offsets[row], offsets[row + 1]):
-                            work += 1
-                            flow, successor = share * weight[outcome], target[outcome]
-                            if flow > 0 and mass[there, successor] == 0:
-                                held[there, found] = successor
-                                found += 1
-                            mass[there, successor] += flow
-                count = found
-            n_ends = count
-        if filled + n_ends > len(columns) or work > limit * (0.1 + origin / n_states):
-            return -work
-        for place in range(n_ends):
-            state = held[2, place]
-            columns[filled], entries[filled], mass[2, state] = state, mass[2, state], 0.0
-            filled += 1
-    starts[n_states] = filled
-    return work
-
-
-@kernel
-def mark_reached(
-    dynamics: Dynamics, start: Floats, manager: Floats, policy: Floats, reached: Bools
-) -> None:
-    """Mark in `reached` [G, T, S] the decision points that have positive probability.
-
-    `manager` is [G, S]. The worker follows `policy`, or tries every action if that is `NO_TABLE`.
-    """
-    offsets, target, weight = dynamics
-    n_goals, period, n_states = reached.shape
-    begun = np.zeros(n_states, np.bool_)
-    origins = np.empty(n_states, np.int64)
-    pending = np.empty(period * n_states, np.int64)
-    n_origins = 0
-    for state in range(n_states):
-        if start[state] > 0:
-            begun[state], origins[n_origins] = True, state
-            n_origins += 1
-    while n_origins:
-        n_origins -= 1
-        origin = origins[n_origins]
-        for goal in range(n_goals):
-            if manager[goal, origin] == 0:
-                continue
-            reached[goal, 0, origin], pending[0], n_pending = True, origin, 1
-            while n_pending:
-                n_pending -= 1
-                clock = pending[n_pending] // n_states
-                state = pending[n_pending] - clock * n_states
-                for action in range((len(offsets) - 1) // n_states):
-                    if policy.size and policy[goal, clock, action, state] == 0:
-                        continue
-                    row = action * n_states + state
-                    for outcome in range(offsets[row], offsets[row + 1]):
-                        successor = target[outcome]
-                        if weight[outcome] == 0:
-                            continue
-                        if clock == period - 1:
-                            if not begun[successor]:
-                                begun[successor], origins[n_origins] = True, successor
-                                n_origins += 1
-                        elif not reached[goal, clock + 1, successor]:
-                            reached[goal, clock + 1, successor] = True
-                            pending[n_pending] = (clock + 1) * n_states + successor
-                            n_pending += 1

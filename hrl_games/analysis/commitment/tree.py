@@ -1,0 +1,187 @@
+"""Branch and bound over sets of manager policies.
+
+A node allows some goals in each state. The manager can do no better there than if it chose both
+among those goals and among the actions that may be a best response. That bound covers mixed
+policies too. A node is split by dividing one state's goals into those that the worker values more
+and less, which narrows the actions that may be a best response.
+"""
+
+import heapq
+import itertools
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from hrl_games.analysis.commitment.differences import Differences, Known
+from hrl_games.analysis.commitment.intervals import Intervals
+from hrl_games.analysis.commitment.objective import Objective
+from hrl_games.analysis.commitment.reply import restricted
+from hrl_games.analysis.engine.model import Model
+from hrl_games.core.arrays import Bools, Floats, Ints
+
+DIFFERENCES_STATES = 40
+"""The most states for which the tighter, dense test of the worker's actions pays."""
+
+_BATCH_NUMBERS = 2**18
+_BEST_FIRST_BYTES = 2**27
+
+
+@dataclass(frozen=True)
+class Nodes:
+    """B nodes. Each array has them on its last axis."""
+
+    allowed: Bools
+    """[G, S, B]"""
+    values: Floats
+    """[S, B] A bound on the manager's values: the node's own, or its parent's until it is tested."""
+    known: tuple[Floats, ...]
+    """The arrays of a `Known`, or none."""
+
+    def __len__(self) -> int:
+        return self.values.shape[-1]
+
+    def __getitem__(self, index: Ints) -> "Nodes":
+        allowed, values, *known = (array.take(index, axis=-1) for array in self.arrays)
+        return Nodes(allowed, values, tuple(known))
+
+    @property
+    def arrays(self) -> tuple[Any, ...]:
+        return self.allowed, self.values, *self.known
+
+    @classmethod
+    def join(cls, parts: Iterable["Nodes"]) -> "Nodes":
+        columns = zip(*(part.arrays for part in parts), strict=True)
+        allowed, values, *known = (np.concatenate(column, axis=-1) for column in columns)
+        return cls(allowed, values, tuple(known))
+
+
+class Tree:
+    """The open nodes. Creating it bounds the root."""
+
+    def __init__(self, objective: Objective, repeated: Callable[[int], Model]) -> None:
+        self.objective, self.model, self._repeated = objective, objective.model, repeated
+        model, game = self.model, self.model.game
+        allowed = model.every_goal.copy()
+        allowed[1:, ~model.live] = False
+        root = Intervals(model, allowed)
+        size = 2 * game.n_goals * game.period * len(model.dynamics.target)
+        self._differences = None
+        if game.n_states <= DIFFERENCES_STATES and Differences.size(model) <= _BATCH_NUMBERS:
+            self._differences, size = Differences(model, root), Differences.size(model)
+        self.batch = max(1, min(_BATCH_NUMBERS // size, 256))
+        """The most nodes that are worth testing at once."""
+
+        self.tested = 0
+        """How many nodes the latest `grow` tested."""
+
+        known = self._differences.root if self._differences else ()
+        nodes = Nodes(allowed[..., None], model.flat_values[:, None], known)
+        self._root = self._test(nodes, root)
+        self.root_bound = float(objective.at_most(self._root[0].values)[0])
+        self._heap: list[tuple[float, int, Nodes]] = []
+        self._stack: list[tuple[float, int, Nodes]] = []
+        self._room = _BEST_FIRST_BYTES // (self.batch * sum(array.nbytes for array in nodes.arrays))
+        self._order = itertools.count()
+        self._dropped = -np.inf
+        self._push(nodes)
+
+    @property
+    def closed(self) -> bool:
+        return not (self._heap or self._stack)
+
+    @property
+    def upper(self) -> float:
+        """A bound on every commitment but those that `grow` has handed out as leaves."""
+        waiting = (-key for key, _, _ in self._heap[:1] + self._stack)
+        return min(self.root_bound, max(self._dropped, max(waiting, default=-np.inf)))
+
+    def grow(self, count: int, bar: float, influence: Floats) -> tuple[Ints, Ints]:
+        """Test up to `count` nodes, and split those that might score above `bar`.
+
+        `influence` [S] is how much each state's goal matters. Returns commitments [S, B]: the
+        leaves that are left, and the most promising policy of each of a few other nodes.
+        """
+        none = np.empty((self.model.game.n_states, 0), np.int64)
+        if (nodes := self._pop(count, bar)) is None:
+            return none, none
+        if self._root:
+            (nodes, worth, goals), self._root = self._root, None
+        else:
+            nodes, worth, goals = self._test(nodes)
+        self.tested = len(nodes)
+        kept = self._above(nodes, bar)
+        is_leaf = (nodes.allowed.sum(axis=0) == 1).all(axis=0)[kept]
+        leaves, inner = kept[is_leaf], kept[~is_leaf]
+        if len(inner):
+            self._push(_split(nodes[inner], worth[..., inner], influence))
+        return goals[:, leaves], goals[:, inner[:4]]
+
+    def _test(self, nodes: Nodes, intervals: Intervals | None = None) -> tuple[Nodes, Floats, Ints]:
+        """The nodes with their own bounds, each goal's worth to the worker, and the best goals."""
+        model, shape = self._repeated(len(nodes)), nodes.allowed.shape
+        allowed = nodes.allowed.reshape(shape[0], -1)
+        known: tuple[Floats, ...] = ()
+        if self._differences:
+            known = found = self._differences.narrow(nodes.allowed, Known(*nodes.known))
+            actions = self._differences.actions(found)
+            actions = actions.reshape(*actions.shape[:3], -1)
+            worth = (found.low + found.high).transpose(1, 0, 2) / 2
+        else:
+            intervals = intervals or Intervals(model, allowed)
+            actions, worth = intervals.actions, intervals.worth.reshape(shape)
+        problem = restricted(model, allowed, np.ascontiguousarray(actions))
+        values = problem.solve(model.live, nodes.values.ravel())
+        goals = np.where(allowed, problem.heads(values), -np.inf).argmax(axis=0)
+        return (
+            Nodes(nodes.allowed, values.reshape(shape[1:]), known),
+            worth,
+            goals.reshape(shape[1:]),
+        )
+
+    def _above(self, nodes: Nodes, bar: float) -> Ints:
+        """The nodes whose bound passes `bar`, highest first. The others' bounds are remembered."""
+        bounds = self.objective.at_most(nodes.values)
+        self._dropped = max(self._dropped, bounds[bounds <= bar].max(initial=-np.inf))
+        return np.argsort(-bounds, kind="stable")[: np.count_nonzero(bounds > bar)]
+
+    def _push(self, nodes: Nodes) -> None:
+        # Best first gives the tightest bound at any budget; depth first needs little memory.
+        bounds = self.objective.at_most(nodes.values)
+        for first in reversed(range(0, len(nodes), self.batch)):
+            index = np.arange(first, min(first + self.batch, len(nodes)))
+            entry = -float(bounds[index].max()), -next(self._order), nodes[index]
+            if len(self._heap) < self._room:
+                heapq.heappush(self._heap, entry)
+            else:
+                self._stack.append(entry)
+
+    def _pop(self, count: int, bar: float) -> Nodes | None:
+        parts: list[Nodes] = []
+        while count > 0 and not self.closed:
+            _, _, nodes = self._stack.pop() if self._stack else heapq.heappop(self._heap)
+            kept = self._above(nodes, bar)
+            if len(kept) > count:
+                self._push(nodes[kept[count:]])
+            if len(kept):
+                parts.append(nodes[kept[:count]])
+            count -= len(kept)
+        return Nodes.join(parts) if parts else None
+
+
+def _split(nodes: Nodes, worth: Floats, influence: Floats) -> Nodes:
+    """Two children of each node. `worth` [G, S, B] is what each goal is worth to the worker."""
+    allowed, cases = nodes.allowed, np.arange(len(nodes))
+    top, bottom = np.where(allowed, worth, -np.inf).max(0), np.where(allowed, worth, np.inf).min(0)
+    spread = top - bottom
+    spread += 1e-6 * spread.max() + 1e-200
+    state = np.where(allowed.sum(axis=0) > 1, spread * influence[:, None], -1.0).argmax(axis=0)
+    column = allowed[:, state, cases]
+    upper = column & (worth[:, state, cases] > (top + bottom)[state, cases] / 2)
+    halves = column & (2 * column.cumsum(axis=0) <= column.sum(axis=0))
+    upper = np.where(upper.any(axis=0), upper, halves)
+    children = nodes[np.repeat(cases, 2)]
+    children.allowed[:, state, 2 * cases] = upper
+    children.allowed[:, state, 2 * cases + 1] = column & ~upper
+    return children

@@ -1,0 +1,167 @@
+"""The compiled passes that carry probability forwards."""
+
+import numpy as np
+
+from hrl_games.analysis.engine.sweeps import Dynamics, Indices
+from hrl_games.core.arrays import Bools, Floats
+from hrl_games.core.jit import kernel
+
+
+@kernel
+def epoch_matrix(
+    dynamics: Dynamics,
+    manager: Floats,
+    policy: Floats,
+    choice: Indices,
+    live: Bools,
+    limit: int,
+    starts: Indices,
+    columns: Indices,
+    entries: Floats,
+) -> int:
+    """Write the `live` states' rows of the epoch's S x S transition matrix (Eq. 2), as CSR.
+
+    `manager` is [G, S]; the worker follows `policy`, or `choice` if that is `NO_TABLE`. Returns
+    the outcomes visited, negated if they are on course to pass `limit` or the arrays fill up.
+    """
+    offsets, target, weight, _ = dynamics
+    n_goals, period, n_states = choice.shape
+    n_actions = (len(offsets) - 1) // n_states
+    # Layers 0 and 1 take turns inside the epoch; layer 2 gathers its end over all goals.
+    mass = np.zeros((3, n_states))
+    held = np.empty((3, n_states), np.uint32)
+    work, filled = 1, 0
+    for origin in range(n_states):
+        starts[origin] = filled
+        if not live[origin]:
+            continue
+        n_ends = 0
+        for goal in range(n_goals):
+            if manager[goal, origin] == 0:
+                continue
+            mass[0, origin], held[0, 0], count = manager[goal, origin], origin, 1
+            for clock in range(period):
+                here = clock & 1
+                there, found = (2, n_ends) if clock == period - 1 else (1 - here, 0)
+                for place in range(count):
+                    state = held[here, place]
+                    amount, mass[here, state] = mass[here, state], 0.0
+                    first = 0 if policy.size else np.int64(choice[goal, clock, state])
+                    for action in range(first, n_actions if policy.size else first + 1):
+                        share = (
+                            amount * policy[goal, clock, action, state] if policy.size else amount
+                        )
+                        if share == 0:
+                            continue
+                        row = action * n_states + state
+                        for outcome in range(offsets[row], offsets[row + 1]):
+                            work += 1
+                            flow, successor = share * weight[outcome], target[outcome]
+                            if flow > 0 and mass[there, successor] == 0:
+                                held[there, found] = successor
+                                found += 1
+                            mass[there, successor] += flow
+                count = found
+            n_ends = count
+        if filled + n_ends > len(columns) or work > limit * (0.1 + origin / n_states):
+            return -work
+        for place in range(n_ends):
+            state = held[2, place]
+            columns[filled], entries[filled], mass[2, state] = state, mass[2, state], 0.0
+            filled += 1
+    starts[n_states] = filled
+    return work
+
+
+@kernel
+def mark_reached(
+    dynamics: Dynamics, start: Floats, manager: Floats, policy: Floats, reached: Bools
+) -> None:
+    """Mark in `reached` [G, T, S] the decision points that have positive probability.
+
+    `manager` is [G, S]. The worker follows `policy`, or tries every action if that is `NO_TABLE`.
+    """
+    offsets, target, weight, _ = dynamics
+    n_goals, period, n_states = reached.shape
+    begun = np.zeros(n_states, np.bool_)
+    origins = np.empty(n_states, np.int64)
+    pending = np.empty(period * n_states, np.int64)
+    n_origins = 0
+    for state in range(n_states):
+        if start[state] > 0:
+            begun[state], origins[n_origins] = True, state
+            n_origins += 1
+    while n_origins:
+        n_origins -= 1
+        origin = origins[n_origins]
+        for goal in range(n_goals):
+            if manager[goal, origin] == 0:
+                continue
+            reached[goal, 0, origin], pending[0], n_pending = True, origin, 1
+            while n_pending:
+                n_pending -= 1
+                clock = pending[n_pending] // n_states
+                state = pending[n_pending] - clock * n_states
+                for action in range((len(offsets) - 1) // n_states):
+                    if policy.size and policy[goal, clock, action, state] == 0:
+                        continue
+                    row = action * n_states + state
+                    for outcome in range(offsets[row], offsets[row + 1]):
+                        successor = target[outcome]
+                        if weight[outcome] == 0:
+                            continue
+                        if clock == period - 1:
+                            if not begun[successor]:
+                                begun[successor], origins[n_origins] = True, successor
+                                n_origins += 1
+                        elif not reached[goal, clock + 1, successor]:
+                            reached[goal, clock + 1, successor] = True
+                            pending[n_pending] = (clock + 1) * n_states + successor
+                            n_pending += 1
+
+
+@kernel
+def play_forward(
+    dynamics: Dynamics, reward: Floats, manager: Floats, worker: Floats, steps: int, spread: Floats
+) -> float:
+    """Move `spread` [S], the distribution at an epoch's start, on by `steps`; sum the rewards."""
+    offsets, target, weight, _ = dynamics
+    n_goals, period, n_actions, n_states = worker.shape
+    # Two layers take turns. Each lists the (goal, state) cells that it holds, as most are empty.
+    mass = np.zeros((2, n_goals * n_states))
+    held = np.empty((2, n_goals * n_states), np.int64)
+    total, count = 0.0, 0
+    for step in range(steps):
+        clock, here, there, found = step % period, step & 1, 1 - (step & 1), 0
+        if clock == 0:
+            count = 0
+            for state in range(n_states):
+                if spread[state] > 0:
+                    for goal in range(n_goals):
+                        if manager[goal, state] > 0:
+                            held[here, count] = goal * n_states + state
+                            mass[here, held[here, count]] = spread[state] * manager[goal, state]
+                            count += 1
+                    spread[state] = 0.0
+        for place in range(count):
+            cell = held[here, place]
+            goal = cell // n_states
+            state = cell - goal * n_states
+            amount, mass[here, cell] = mass[here, cell], 0.0
+            for action in range(n_actions):
+                share = amount * worker[goal, clock, action, state]
+                if share == 0:
+                    continue
+                total += share * reward[action, state]
+                row = action * n_states + state
+                for outcome in range(offsets[row], offsets[row + 1]):
+                    flow, cell = share * weight[outcome], goal * n_states + target[outcome]
+                    if clock == period - 1:
+                        spread[target[outcome]] += flow
+                    elif flow > 0:
+                        if mass[there, cell] == 0:
+                            held[there, found] = cell
+                            found += 1
+                        mass[there, cell] += flow
+        count = found
+    return total
