@@ -68,3 +68,8 @@ from .experiments.storage import save_pair as save_pair
 from .experiments.sweeps.folder import SavedSweep as SavedSweep
 from .experiments.sweeps.folder import open_sweep as open_sweep
 from .experiments.sweeps.runner import run_sweep as run_sweep
+from .adapters.encoded_env import EncodedEnv as EncodedEnv
+from .adapters.parallel_env import ParallelFeudalEnv as ParallelFeudalEnv
+from .adapters.seat_env import SeatEnv as SeatEnv
+from .adapters.tabulation import tabulate as tabulate
+from .analysis.theory.auditing import audit as audit

@@ -1,0 +1,156 @@
+"""How observations and actions look to an outside library. Every view and `tabulate` share it."""
+
+import operator
+from collections.abc import Sequence
+from typing import Any, Literal, TypeAlias, get_args
+
+import numpy as np
+from gymnasium import spaces
+from numpy.typing import NDArray
+
+from hrl_games.core.arrays import Ints
+from hrl_games.core.errors import InputError
+from hrl_games.game.game import PLAYERS, FeudalGame, Player
+from hrl_games.learners.protocol import Seat
+from hrl_games.worlds.world import World
+
+Observations: TypeAlias = Literal["index", "factored"]
+
+
+class Encoding:
+    """Turns a player's observation, an integer, into what a library wants.
+
+    "index" keeps the integer. "factored" gives a float32 vector of one-hot blocks: the state (by
+    column, row, heading and objects where the world has a map), then the worker's goal and clock.
+
+    With `equal_spaces` both players have the same spaces, and an observation is a dictionary of
+    "observation" and "action_mask". With `idle_turns` a player also observes the other's turns.
+    """
+
+    def __init__(
+        self,
+        game: FeudalGame,
+        observations: Observations = "index",
+        equal_spaces: bool = False,
+        *,
+        idle_turns: bool = False,
+    ) -> None:
+        if observations not in get_args(Observations):
+            raise InputError(f"observations must be 'index' or 'factored', got {observations!r}")
+        self.game, self.factored = require_game(game), observations == "factored"
+        self.equal_spaces, self.idle_turns = bool(equal_spaces), idle_turns
+        self._shapes = {player: Seat(game, player).shape for player in PLAYERS}
+        if self.factored:
+            self._state_columns, self._state_width = _state_columns(game.world)
+
+    def n_actions(self, player: Player) -> int:
+        """The size of a player's action space, masked actions included."""
+        if self.equal_spaces:
+            return max(self.game.n_goals, self.game.n_actions)
+        return self._shapes[player][1]
+
+    def width(self, player: Player) -> int:
+        """The length of a factored observation, or the number of indices."""
+        if self.factored:
+            short = player == "manager" and not (self.equal_spaces or self.idle_turns)
+            return self._state_width + (0 if short else self.game.n_goals + self.game.period)
+        if self.idle_turns:
+            return self._shapes["manager"][0] + self._shapes["worker"][0]
+        return self._shapes["worker" if self.equal_spaces else player][0]
+
+    def action_space(self, player: Player) -> spaces.Discrete[np.int64]:
+        return spaces.Discrete(self.n_actions(player))
+
+    def observation_space(self, player: Player) -> spaces.Space[Any]:
+        width = self.width(player)
+        space = spaces.Box(0, 1, (width,), np.float32) if self.factored else spaces.Discrete(width)
+        if not self.equal_spaces:
+            return space
+        mask = spaces.Box(0, 1, (self.n_actions(player),), np.int8)
+        return spaces.Dict({"observation": space, "action_mask": mask})
+
+    def mask(self, player: Player, only: int | None = None) -> NDArray[np.int8]:
+        """[actions] 1 for each of a player's own actions, or for `only` one."""
+        mask = np.zeros(self.n_actions(player), np.int8)
+        mask[slice(self._shapes[player][1]) if only is None else only] = 1
+        return mask
+
+    def encode(self, player: Player, index: int | Ints) -> Any:
+        """What `player` observes on its own turn. An array of indices gives a batch."""
+        observation = self.features(player, index) if self.factored else np.int64(index)
+        if not self.equal_spaces:
+            return observation
+        mask = self.mask(player)
+        masks = np.tile(mask, (len(index), 1)) if isinstance(index, np.ndarray) else mask
+        return {"observation": observation, "action_mask": masks}
+
+    def encode_idle(self, player: Player, index: int, held: int) -> Any:
+        """What `player` observes while the other, who observes `index`, has the turn.
+
+        Indices go on after the player's own, and the mask allows only the action `held`.
+        """
+        observation: Any = np.int64(self._shapes[player][0] + index)
+        if self.factored:
+            observation = self.features(other_player(player), index)
+        if not self.equal_spaces:
+            return observation
+        return {"observation": observation, "action_mask": self.mask(player, held)}
+
+    def features(self, player: Player, index: int | Ints) -> NDArray[np.float32]:
+        """[width] or [B, width] A factored observation. The manager's has no goal and no clock."""
+        batch = isinstance(index, np.ndarray)
+        out = np.zeros((*np.shape(index), self.width(player)), np.float32)
+        rows: Sequence[Any] = [np.arange(len(out))] if batch else []
+        state = index
+        if player == "worker":
+            rest, clock = divmod(index, self.game.period)
+            state, goal = divmod(rest, self.game.n_goals)
+            out[*rows, self._state_width + goal] = 1
+            out[*rows, self._state_width + self.game.n_goals + clock] = 1
+        out[*rows, self._state_columns[:, state]] = 1
+        return out
+
+    def decode(self, player: Player, action: Any) -> int:
+        """`action` as an int, if it is one of `player`'s own."""
+        n_actions = self._shapes[player][1]
+        try:
+            if 0 <= (index := operator.index(action)) < n_actions:
+                return index
+        except TypeError:
+            pass
+        masked = ", as its action mask shows" if self.equal_spaces else ""
+        raise InputError(
+            f"the {player} played {action!r}; its actions are the integers 0 to "
+            f"{n_actions - 1}{masked}"
+        )
+
+
+def require_game(game: FeudalGame) -> FeudalGame:
+    if not isinstance(game, FeudalGame):
+        raise InputError(f"game must be a FeudalGame, got {type(game).__name__}")
+    return game
+
+
+def other_player(player: Player) -> Player:
+    return "worker" if player == "manager" else "manager"
+
+
+def _state_columns(world: World) -> tuple[Ints, int]:
+    """[blocks, S] The columns that each state sets, and how many columns there are."""
+    layout = world.layout
+    if layout is None:
+        return np.arange(world.n_states)[None], world.n_states
+    factors = [*layout.tiles.T, *([] if layout.headings is None else [layout.headings])]
+    if (scenes := layout.scenes) is not None:
+        objects = scenes.objects.reshape(len(scenes.objects), -1)
+        factors += [column[scenes.index] for column in objects.T if np.ptp(column)]
+    # States that all of this leaves alike get a block that tells them apart.
+    look = np.unique(np.stack(factors), axis=1, return_inverse=True)[1].ravel()
+    order = np.argsort(look, kind="stable")
+    variant = np.empty_like(look)
+    variant[order] = np.arange(len(look)) - np.searchsorted(look[order], look[order])
+    if variant.any():
+        factors.append(variant)
+    blocks = np.stack([np.unique(factor, return_inverse=True)[1] for factor in factors])
+    sizes = blocks.max(axis=1) + 1
+    return blocks + (np.cumsum(sizes) - sizes)[:, None], int(sizes.sum())

@@ -1,0 +1,192 @@
+"""One seat of the game as a Gymnasium environment, with a learner or a policy in the other."""
+
+from typing import Any
+
+import gymnasium
+from gymnasium.envs.registration import EnvSpec
+from numpy.random import Generator
+
+from hrl_games.adapters.board import Board
+from hrl_games.adapters.encoding import Encoding, Observations, other_player
+from hrl_games.core.arrays import whole_number
+from hrl_games.core.errors import InputError
+from hrl_games.core.random import stream
+from hrl_games.game import rules
+from hrl_games.game.game import FeudalGame, Player, check_player
+from hrl_games.game.pair import Pair
+from hrl_games.game.screen import Screen
+from hrl_games.learners.frozen import Frozen
+from hrl_games.learners.protocol import Learner, Seat, Transition
+from hrl_games.learners.q_learning import QLearning
+from hrl_games.learners.seating import agent_arrays, seat_learner
+from hrl_games.training import order
+
+
+class _StandIn:
+    """Takes the outside player's seat, and plays the move that it was handed."""
+
+    move = 0
+
+    def start_episode(self, episode: int) -> None:
+        pass
+
+    def act(self, observation: int, rng: Generator) -> int:
+        return self.move
+
+    def learn(self, transition: Transition, rng: Generator) -> None:
+        pass
+
+
+class SeatEnv(gymnasium.Env[Any, Any]):
+    """The MDP that `player` faces. Learn in it with `gamma=env.discount`.
+
+    `other` sits in the other seat: a `Pair`, which is frozen, or a learner, by default
+    `QLearning()`. A learner keeps what it has learned through every `reset`, seeded or not.
+
+    The manager's step is a whole epoch, and its reward is discounted within it (Eq. 8a). So that
+    no epoch is cut short, its `max_steps` is rounded up to a multiple of the period.
+    """
+
+    metadata = {"render_modes": list(Screen.MODES), "render_fps": Screen.FPS}  # noqa: RUF012
+    position: rules.Position
+
+    def __init__(
+        self,
+        game: FeudalGame,
+        player: Player,
+        other: Learner | Pair | None = None,
+        *,
+        max_steps: int = 300,
+        observations: Observations = "index",
+        equal_spaces: bool = False,
+        render_mode: str | None = None,
+    ) -> None:
+        self.encoding = Encoding(game, observations, equal_spaces)
+        self.game, self.player, self.render_mode = game, check_player(player), render_mode
+        self.max_steps = whole_number("max_steps", max_steps, 1)
+        if player == "manager":
+            self.max_steps += -self.max_steps % game.period
+        self.discount = game.discount(player)
+        self.observation_space = self.encoding.observation_space(player)
+        self.action_space = self.encoding.action_space(player)
+        self.episodes = 0
+        """How many have been started."""
+
+        other = QLearning() if other is None else other
+        learner = Frozen(other) if isinstance(other, Pair) else other
+        self._seat = Seat(game, other_player(player))
+        self.other = seat_learner(learner, self._seat)
+        """The agent in the other seat."""
+        options = {"observations": observations, "equal_spaces": equal_spaces}
+        self.spec = EnvSpec(
+            "hrl_games/seat-v0",
+            entry_point=SeatEnv,  # type: ignore[arg-type]
+            nondeterministic=not isinstance(learner, Frozen),  # a seed does not undo learning
+            kwargs={"game": game, "player": player, "other": other, "max_steps": max_steps}
+            | options,
+        )
+        self._board = Board(game, self.max_steps, render_mode)
+        self._stand_in = _StandIn()
+        self._last_goals: dict[int, int] = {}
+        self._under_way = self._unsettled = False
+        self._seed(None)
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Any, dict[str, Any]]:
+        if self._unsettled and self.position.state in self._last_goals:
+            self._give(self._last_goals[self.position.state])
+        if seed is not None:
+            self._seed(seed)
+        self._under_way, self._unsettled = True, False
+        self.position = rules.begin(self._board.rules, self.np_random)
+        if self.player == "manager":
+            return self._show(self.position.state), {}
+        self._open()
+        return self._show(rules.worker_observation(self._board.rules, *self.position[:3])), {}
+
+    def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        if not self._under_way:
+            raise InputError("no episode is under way; call reset() first")
+        game, move = self._board.rules, self.encoding.decode(self.player, action)
+        if self.player == "manager":
+            self._give(move)
+            world_reward = self._worker_step()
+            while not rules.epoch_ended(self.position):
+                world_reward += self._worker_step()
+            transition = order.manager_transition(game, self.position)
+        else:
+            self._stand_in.move = move
+            world_reward = self._worker_step()
+            transition = order.worker_transition(game, self.position)
+        over, terminated = rules.is_over(game, self.position), self.position.terminated
+        self._under_way = not over
+        info = {
+            "discount": transition.discount,
+            "world_reward": world_reward,
+            "needs_goal": over and self._unsettled,
+        }
+        observation = self._show(transition.next_observation)
+        return observation, transition.reward, terminated, over and not terminated, info
+
+    def finish(self, goal: int) -> None:
+        """Give the goal for the worker's last target, when `info["needs_goal"]` is true.
+
+        Without this call, `reset` uses the goal last given in that state, if there was one.
+        """
+        if self._under_way or not self._unsettled:
+            raise InputError('finish() follows only a step whose info["needs_goal"] is true')
+        self._give(self.encoding.decode("manager", goal))
+
+    def other_pair(self) -> Pair:
+        """A copy of what the other seat holds now: half of a pair."""
+        return Pair(**agent_arrays(self.other, self._seat))
+
+    def render(self) -> Any:
+        if not hasattr(self, "position"):
+            raise InputError("there is nothing to render; call reset() first")
+        return self._board.screen.show(
+            self.position, self.position.steps > 0 or self.player == "worker"
+        )
+
+    def close(self) -> None:
+        self._board.screen.close()
+
+    def _seed(self, seed: int | None) -> None:
+        """Use the streams that `train` would."""
+        self._np_random, self._np_random_seed = stream(seed, "world"), seed
+        agents: list[Any] = [self._stand_in, self.other]
+        manager, worker = agents if self.player == "manager" else agents[::-1]
+        self._players = order.Players(
+            manager, worker, stream(seed, "manager"), stream(seed, "worker")
+        )
+
+    def _open(self) -> None:
+        self.position = order.open_episode(
+            self._board.rules, self._players, self.position, self.episodes
+        )
+        self.episodes += 1
+
+    def _give(self, goal: int) -> None:
+        """Play the outside manager's goal, which the worker's last update may be waiting for."""
+        self._stand_in.move = self._last_goals[self.position.state] = goal
+        if self._unsettled:
+            self._unsettled = False
+            self.position = order.settle(self._board.rules, self._players, self.position)
+        else:
+            self._open()
+
+    def _worker_step(self) -> float:
+        """Play one step, and give the world's reward."""
+        game, players = self._board.rules, self._players
+        action = order.worker_acts(game, players, self.position)
+        self.position = position = rules.advance(game, self.position, action, self.np_random)
+        self._unsettled = self.player == "manager" and rules.needs_goal(position)
+        if not self._unsettled:
+            self.position = order.settle(game, players, position)
+        return position.last_reward
+
+    def _show(self, index: int) -> Any:
+        if self.render_mode == "human":
+            self.render()
+        return self.encoding.encode(self.player, index)
