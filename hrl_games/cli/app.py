@@ -8,7 +8,10 @@ from typing import Any, NoReturn
 
 import typer
 
+from hrl_games.cli.check import check
+from hrl_games.cli.plot import plot
 from hrl_games.cli.run import resume, run
+from hrl_games.cli.sweep import sweep
 from hrl_games.core.errors import InputError
 
 BAD_INPUT, INTERRUPTED = 2, 130
@@ -23,7 +26,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for command in (run, resume):
+for command in (run, resume, check, sweep, plot):
     app.command()(command)
 
 

@@ -1,5 +1,6 @@
 """From settings to a game, and back with the defaults filled in."""
 
+import importlib
 from collections.abc import Callable
 from typing import Any
 
@@ -41,6 +42,8 @@ def build_game(settings: Settings) -> FeudalGame:
         if world:
             raise InputError(f"{name} is a whole game, and takes no world.{next(iter(world))}")
         return _altered(whole, options)
+    if name in settings.code():
+        name = _registered(name)
     try:
         loaded = load_world(name, **world)
     except InputError as error:
@@ -75,6 +78,16 @@ def resolve_game(settings: Settings, game: FeudalGame) -> Settings:
         defaults = {key: value for key, value in defaults.items() if key.startswith("world.")}
         defaults["game.manager_discount"] = game.manager_discount
     return settings.with_defaults(defaults)
+
+
+def _registered(name: str) -> str:
+    """The id in `module:Id`, once that module has had the chance to register it."""
+    module, _, name = name.partition(":")
+    try:
+        importlib.import_module(module)
+    except (ImportError, TypeError, ValueError) as error:
+        raise InputError(f"cannot import the world's module {module!r}: {error}") from None
+    return name
 
 
 def _whole_game(name: str) -> FeudalGame | None:

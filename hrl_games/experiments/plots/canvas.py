@@ -11,7 +11,7 @@ from hrl_games.core.npz import replacing
 def canvas(axes: Axes | None, size: tuple[float, float] = (7, 4.2)) -> tuple[Figure, Axes]:
     """The caller's `axes` with their figure, or a new figure."""
     if axes is None:
-        axes = Figure(figsize=size, layout="constrained").subplots()
+        axes = Figure(figsize=size, layout="compressed").subplots()
     figure = axes.get_figure(root=True)
     assert figure is not None
     return figure, axes

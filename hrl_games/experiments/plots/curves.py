@@ -15,6 +15,7 @@ from hrl_games.game.game import PLAYERS
 from hrl_games.training.history import Measurement
 
 _MOST_POINTS = 2000
+_COLUMNS: dict[str, Any] = {"ncols": 2, "fontsize": "x-small", "frameon": False}
 _GAPS = {
     "gain": ("gain from the start", "-"),
     "gain_everywhere": ("largest gain anywhere", "--"),
@@ -47,9 +48,12 @@ def plot_learning(
             labels.append(literal(label))
     if optimum is not None:
         lines.append(axes.axhline(optimum, color="0.2", linestyle="--", linewidth=1))
+        axes.autoscale(axis="y")  # or the line may hide in the frame
         labels.append(f"exact optimum, {optimum:.4g}")
-    if lines:
-        axes.legend(lines, labels, loc="lower right", fontsize="small")
+    if len(lines) > 5:  # too many to lie over the curves
+        axes.legend(lines, labels, loc="upper center", bbox_to_anchor=(0.5, -0.15), **_COLUMNS)
+    elif lines:
+        axes.legend(lines, labels, loc="best", fontsize="small")
     axes.set(xlabel="episode", ylabel=f"reward per episode (mean of the last {window})")
     axes.margins(x=0)
     axes.grid(alpha=0.25)

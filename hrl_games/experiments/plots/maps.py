@@ -33,7 +33,7 @@ def plot_policy(
     Where states share a tile and heading, as with and without a key, the one that the episode
     visits first is shown, or else the first that is reachable.
     """
-    figure, axes = canvas(axes, (7.6, 5.2))
+    figure, axes = canvas(axes, (7.6, 5.6))
     layout = _layout(game)
     policy = pair.policy(game, "manager")
     path = np.array([position.state for position in play_episode(game, pair, steps, seed)])
@@ -74,7 +74,7 @@ def plot_policy(
 
 def plot_gains(game: FeudalGame, pair: Pair) -> Figure:
     """The most that each player gains by a best response, from each place on the map."""
-    figure = Figure(figsize=(11, 5), layout="constrained")
+    figure = Figure(figsize=(12, 4.8), layout="compressed")
     layout, examination = _layout(game), Checker(game).examine(pair)
     for player, axes in zip(PLAYERS, figure.subplots(1, 2), strict=True):
         gains = examination.gains(player).reshape(game.n_states, -1).max(axis=1)

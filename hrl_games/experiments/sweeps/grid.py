@@ -3,6 +3,7 @@
 import itertools
 import json
 import math
+from collections.abc import Iterable
 from typing import Any, NamedTuple, TypeAlias
 
 from hrl_games.core.errors import InputError, TooLargeError
@@ -55,6 +56,14 @@ def axes_of(settings: Settings) -> dict[str, Axis]:
         if name in RESERVED and name not in (sweep.grid or {}):
             raise InputError(f"sweep: the axis {name!r} has the name of a column of results")
     return axes
+
+
+def require_not_varied(settings: Settings, keys: Iterable[str]) -> None:
+    """Refuse a change to the base of a sweep that an axis would silently undo."""
+    for name, axis in axes_of(settings).items():
+        for key in keys:
+            if all(key in changes for _, changes in axis):
+                raise InputError(f"{key} has no effect, since the sweep's axis {name} sets it")
 
 
 def points_of(settings: Settings) -> list[Point]:

@@ -1,0 +1,67 @@
+"""`hrl-games check`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from hrl_games.cli.options import Json, value_of
+from hrl_games.cli.output import clean_stdout, note, print_json, print_report
+from hrl_games.core.errors import InputError
+
+_SHORT = {"nash": "nash.start", "stackelberg": "stackelberg.start"}
+
+
+def check(
+    source: Annotated[Path, typer.Argument(help="A run folder, or a game's .npz file.")],
+    pair: Annotated[
+        Path | None, typer.Argument(help="A pair's .npz file; by default, the run's own.")
+    ] = None,
+    require: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="CHECK",
+            help="Exit with 1 unless this holds or is proved: bellman, nash.start (or nash), "
+            "nash.everywhere, stackelberg.start (or stackelberg) or stackelberg.everywhere. "
+            "May be repeated.",
+        ),
+    ] = None,
+    tolerance: Annotated[
+        str | None, typer.Option(metavar="X", help="Relative to each player's largest value.")
+    ] = None,
+    budget: Annotated[
+        str | None, typer.Option(metavar="WORK", help="For each Stackelberg search, such as 1e10.")
+    ] = None,
+    json: Json = False,
+) -> None:
+    """Compute every verdict on a saved pair from its game. A saved report is never read."""
+    with clean_stdout():
+        from hrl_games.analysis.check import check
+        from hrl_games.analysis.report import CHECKS
+        from hrl_games.experiments.folder import SavedRun
+        from hrl_games.experiments.schema import require_choice
+        from hrl_games.experiments.storage import load_game, load_pair
+
+        names = [_SHORT.get(require_choice(n, [*CHECKS, *_SHORT]), n) for n in require or ()]
+        if source.is_dir() or not (pair or source.exists()):
+            run = SavedRun(source)
+            game, checked = run.game, load_pair(pair) if pair else run.pair
+            if not (pair or run.finished):
+                note(f"{source} is unfinished; this checks the pair that it saved last.")
+        elif pair is None:
+            raise InputError(
+                f"{source} is a file; give a game's .npz and a pair's, or a run folder"
+            )
+        else:
+            game, checked = load_game(source), load_pair(pair)
+        given = {"tolerance": tolerance, "budget": budget}
+        report = check(
+            game, checked, **{key: value_of(text) for key, text in given.items() if text}
+        )
+    if json:
+        print_json(report.to_dict())
+    else:
+        print_report(report)
+    if unmet := [name for name in names if not report.holds(name)]:
+        note(f"Required, but not established: {', '.join(unmet)}")
+        raise typer.Exit(1)

@@ -1,0 +1,119 @@
+"""`hrl-games sweep`."""
+
+import signal
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from hrl_games.cli import options
+from hrl_games.cli.options import Changes, Flag, Json, Trusted, consent, value_of, with_flags
+from hrl_games.cli.output import clean_stdout, note, print_json, progress_bar
+from hrl_games.core.errors import InputError
+
+if TYPE_CHECKING:
+    from hrl_games.experiments.sweeps.folder import SavedSweep
+
+_SHOWN = ("nash_start", "nash_conv", "greedy_return")
+
+
+@with_flags(
+    Flag("seeds", "sweep.seeds", "N", "How many seeds, counted up from --seed; 10 by default."),
+    Flag("keep-runs", "sweep.keep_runs", None, "Save a whole run folder for each run."),
+    *options.TRAINING,
+    *options.GAME,
+)
+def sweep(
+    file: Annotated[
+        Path | None, typer.Argument(help="An experiment file, or a sweep folder to go on with.")
+    ] = None,
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="A new folder, or this sweep's; runs/sweep-N if unset."),
+    ] = None,
+    grid: Annotated[
+        list[str] | None,
+        typer.Option(metavar="KEY=A,B,...", help="Values for any setting. May be repeated."),
+    ] = None,
+    workers: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="Local processes; all cores by default.")
+    ] = None,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler instead.")
+    ] = None,
+    json: Json = False,
+    trust: Trusted = False,
+    *,
+    changes: Changes,
+) -> None:
+    """Run a grid of settings with many seeds, and write runs.csv and summary.csv.
+
+    The exit status is 1 if any run failed.
+    """
+    with clean_stdout():
+        from hrl_games.experiments.interrupts import on_stop_signals
+        from hrl_games.experiments.manifest import fresh_folder
+        from hrl_games.experiments.settings_file import load_settings
+        from hrl_games.experiments.sweeps.grid import points_of, require_not_varied
+        from hrl_games.experiments.sweeps.runner import run_sweep
+
+        if scheduler and workers:
+            raise InputError("give --workers or --scheduler, not both")
+        changes |= map(_axis, grid or ())
+        settings = load_settings(file, changes)
+        require_not_varied(settings, [key for key in changes if changes[key] is not None])
+        allowed = consent([point.settings for point in points_of(settings)], changes, trust)
+        out = out or (file if file and file.is_dir() else fresh_folder("runs", "sweep"))
+        try:
+            with on_stop_signals(signal.default_int_handler), progress_bar("runs") as show:
+                saved = run_sweep(
+                    settings, out, workers=workers, executor=scheduler, trust=allowed, progress=show
+                )
+        except KeyboardInterrupt:
+            note(f"Stopped. Go on with: hrl-games sweep {out}{' --trust' if allowed else ''}")
+            raise
+    failed = [row for row in saved.rows if row["status"] == "failed"]
+    if json:
+        counts = {"runs": len(saved.rows), "failed": len(failed)}
+        print_json({"folder": str(out), **counts, "summary": saved.summary})
+    else:
+        _print_summary(saved)
+    if failed:
+        first = failed[0]
+        note(
+            f"{len(failed):,} of {len(saved.rows):,} runs failed. The first, at point "
+            f"{first['point']} with seed {first['seed']}: {first['error']}"
+        )
+        raise typer.Exit(1)
+
+
+def _axis(text: str) -> tuple[str, Any]:
+    key, equals, values = text.partition("=")
+    if not equals:
+        raise InputError(f"expected KEY=A,B,..., such as game.period=3,5; got {text!r}")
+    if not isinstance(parsed := value_of(f"[{values}]"), list):  # names without quotes
+        parsed = [value_of(value.strip()) for value in values.split(",")]
+    return f"sweep.grid.{key.strip()}", parsed
+
+
+def _print_summary(saved: "SavedSweep") -> None:
+    from rich.console import Console
+    from rich.table import Column, Table
+    from rich.text import Text
+
+    cells = {(line["point"], line["metric"]): _estimate(line) for line in saved.summary}
+    columns = [Column(Text(name)) for name in (*saved.points[0].labels, *_SHOWN)]
+    table = Table(*columns, box=None, pad_edge=False)
+    for point in saved.points:
+        labels = [Text(str(label)) for label in point.labels.values()]
+        table.add_row(*labels, *(Text(cells[point.number, metric]) for metric in _SHOWN))
+    Console(width=1000).print(table)  # a narrow table would cut the numbers short
+    print("\nnash_start is a share of runs, the others interquartile means; [95% interval].")
+    print(f"{len(saved.rows):,} runs are in {saved.folder}: see runs.csv and summary.csv.")
+
+
+def _estimate(line: dict[str, Any]) -> str:
+    if line["value"] is None:
+        return "failed"
+    interval = "" if line["low"] is None else f" [{line['low']:.3g}, {line['high']:.3g}]"
+    return f"{line['value']:.3g}{interval}"

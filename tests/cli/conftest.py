@@ -1,0 +1,26 @@
+import json
+import shlex
+import sys
+from typing import NamedTuple
+
+import pytest
+
+from hrl_games.cli.app import execute
+
+
+class Output(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+
+@pytest.fixture
+def cli(capfd, tmp_path, monkeypatch):
+    """Run a command line in this process, in an empty folder."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    return lambda line: Output(execute(shlex.split(line)), *capfd.readouterr())

@@ -1,0 +1,32 @@
+from pathlib import Path
+
+import hrl_games as hg
+
+SMALL = "sweep --world random --episodes 3 --max-steps 5 --seeds 2"
+
+
+def test_a_grid_from_flags_and_its_pictures(cli):
+    status, out, _ = cli(f"{SMALL} --seed 5 --grid game.rule=on,enter --grid game.period=1,2")
+    rows = hg.open_sweep("runs/sweep-001").rows
+    assert (status, "8 runs" in out) == (0, True)
+    assert [(row["game.rule"], row["game.period"], row["seed"]) for row in rows] == [
+        (rule, period, seed) for rule in ("on", "enter") for period in (1, 2) for seed in (5, 6)
+    ]
+    assert cli("sweep runs/sweep-001 --seeds 3 --json").json["runs"] == 12
+    paths = cli("plot runs/sweep-001 --metric worker_gain --out pictures").out.split()
+    assert sorted(map(Path, paths)) == sorted(Path("pictures").iterdir())
+    assert [Path(path).name for path in paths] == ["heat-worker_gain.png", "learning.png"]
+
+
+def test_a_failed_run_sets_the_exit_status(cli):
+    status, out, err = cli(f"{SMALL} --grid worker.step_size=0.5,2")
+    assert (status, "failed" in out) == (1, True)
+    assert "2 of 4 runs failed" in err
+    assert "step_size must be at most 1" in err
+
+
+def test_every_picture_of_a_run(cli):
+    cli("run --world random --episodes 9 --max-steps 5 --check-every 3 --no-pictures --out a")
+    names = [Path(path).name for path in cli("plot a").out.split()]
+    assert names == ["learning.png", "policy.png", "gaps.png", "gains.png", "episode.gif"]
+    assert "Did you mean 'gains'" in cli("plot a --only gain").err
