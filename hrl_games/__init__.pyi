@@ -73,3 +73,4 @@ from .adapters.parallel_env import ParallelFeudalEnv as ParallelFeudalEnv
 from .adapters.seat_env import SeatEnv as SeatEnv
 from .adapters.tabulation import tabulate as tabulate
 from .analysis.theory.auditing import audit as audit
+from .adapters.minigrid import drive_minigrid as drive_minigrid

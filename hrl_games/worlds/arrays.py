@@ -94,8 +94,11 @@ def _by_outcome(
     if _is_sparse(values):
         if getattr(values, "shape", None) == shape[:2]:
             return float_array(name, values.tocsr()[np.divmod(row, n_actions)]).ravel()
+        stacked = (n_states * n_actions, n_states)
+        if getattr(values, "ndim", None) == 2:
+            require_shape(name, values.shape, stacked, f"[S, A] = {shape[:2]} or [S * A, S]")
         matrix = _stacked(name, values, n_states)
-        require_shape(name, matrix.shape, (n_states * n_actions, n_states), "[S * A, S]")
+        require_shape(name, matrix.shape, stacked, "[S * A, S]")
         return float_array(name, matrix[row, next_state])
     table = float_array(name, values)
     fits = all(size in (1, full) for size, full in zip(table.shape, shape, strict=False))

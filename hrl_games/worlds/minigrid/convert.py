@@ -14,7 +14,7 @@ from hrl_games.worlds.minigrid.objects import map_rows, scene_words
 from hrl_games.worlds.minigrid.replay import replay
 from hrl_games.worlds.world import World
 
-MOST_STATES = 500_000
+MOST_STATES = 400_000
 """The default limit on live states."""
 
 

@@ -6,22 +6,25 @@ costs as much as a hundred steps.
 """
 
 from array import array
-from collections.abc import Hashable
+from collections import deque
 from dataclasses import dataclass, field
+from enum import Enum
 from itertools import chain
 from operator import is_
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
+from minigrid.core.world_object import WorldObj
 
 from hrl_games.core.arrays import Bools, Floats, Ints
 from hrl_games.core.errors import InputError, TooLargeError
-from hrl_games.worlds.minigrid.guards import StoppedClock, Watch, hidden_state, simplify
+from hrl_games.worlds.minigrid.guards import StoppedClock, Watch, simplify
 from hrl_games.worlds.minigrid.objects import encode_objects, find_objects
 
 Pose: TypeAlias = tuple[int, int, int]
 
 _WATCH_EVERY = 1000
+_PLAIN = (int, float, str, tuple, frozenset, Enum, np.generic, WorldObj)
 
 
 class Table(NamedTuple):
@@ -66,7 +69,7 @@ class Explorer:
         self._reward, self._terminated = array("d"), array("b")
         # Carrying leads to a new scene on each free tile, so trying those scenes first shows
         # soonest that there are too many.
-        self._queues: tuple[list[_Scene], list[_Scene]] = ([], [])
+        self._queues: tuple[deque[_Scene], deque[_Scene]] = (deque(), deque())
         self._values: list[Any] = []
         """The objects' attributes in the scene that was last put back."""
         self._entered = 0
@@ -76,7 +79,7 @@ class Explorer:
         x, y = self._env.agent_pos
         self._state(self._scene(), (int(x), int(y), int(self._env.agent_dir)), live=True)
         while queue := self._queues[True] or self._queues[False]:
-            scene = queue.pop()
+            scene = queue.popleft()
             self._begun.add(scene)
             self._restore(scene)
             while scene.waiting:
@@ -174,6 +177,9 @@ class Explorer:
 def _hashable(name: str, value: Any) -> Any:
     if name == "init_pos" and value is not None:
         return tuple(value)
-    if not isinstance(value, Hashable):  # it could change in place, unseen
-        raise hidden_state(name)
+    if not (value is None or isinstance(value, _PLAIN)):
+        raise InputError(
+            f"it may keep hidden state: an object's {name!r} is a {type(value).__name__}, which "
+            "could change unseen"
+        )
     return value

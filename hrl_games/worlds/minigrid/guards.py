@@ -67,7 +67,7 @@ class Watch:
         contents = self._read_contents()
         for name in sorted({*contents, *self._contents}):
             if contents.get(name) != self._contents.get(name):
-                raise hidden_state(name)
+                raise InputError(f"it keeps hidden state: its step changes {name!r}")
 
     def _read_streams(self) -> tuple[Any, ...]:
         _, keys, *rest = np.random.get_state()  # noqa: NPY002 (a subclass may use the global one)
@@ -77,10 +77,6 @@ class Watch:
         seen = set(map(id, self._tracked))
         held = {k: v for k, v in vars(self._env).items() if k not in _STATE | _NOT_PLAY}
         return {name: _frozen(value, seen) for name, value in held.items()}
-
-
-def hidden_state(name: str) -> InputError:
-    return InputError(f"it keeps hidden state: its step changes {name!r}, which is not in the grid")
 
 
 def _frozen(value: Any, seen: set[int]) -> Any:
