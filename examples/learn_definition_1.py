@@ -12,6 +12,13 @@ import hrl_games as hg
 ROUND = 200_000  # episodes for which both policies stand still
 SWITCH = {"manager": 0.5, "worker": 1.0}  # the chance that a beaten choice then changes
 MARGIN = 1e-9  # a smaller lead is a tie, which keeps the present choice
+WARM_UP = {
+    player: hg.QLearning(step_size=step_size, exploration=hg.EpsilonGreedy(epsilon), optimism=1.05)
+    for player, step_size, epsilon in (
+        ("manager", hg.Schedule(0.2, 100, 0.9), hg.Schedule(0.2, 100, 1)),
+        ("worker", hg.Schedule(1, 1000, 0.6), hg.Schedule(0.2, 1000, 1)),
+    )
+}
 
 
 class Patient(NamedTuple):
@@ -64,7 +71,7 @@ class Refine(NamedTuple):
 
 
 def learn(game, seed=0):
-    rough = hg.train(game, episodes=10_000, max_steps=60, seed=seed, exploring_starts=True).pair
+    rough = hg.train(game, 10_000, 60, seed, exploring_starts=True, **WARM_UP).pair
     return hg.train(
         game,
         episodes=ROUND,
@@ -78,7 +85,8 @@ def learn(game, seed=0):
     )
 
 
-if __name__ == "__main__":
-    game = hg.four_rooms(first_room=True)
-    run = learn(game)
-    print(f"After {run.episodes:,} episodes of one epoch:\n{hg.check(game, run.pair)}")
+game = hg.four_rooms(first_room=True)
+run = learn(game)
+report = hg.check(game, run.pair)
+print(f"After {run.episodes:,} episodes of one epoch:\n{report}")
+assert report.holds("bellman")

@@ -87,7 +87,7 @@ def test_exploring_starts_shorten_the_chain_of_lucky_choices():
 
 
 def test_step_sums_cover_reachable_entries_only():
-    """Each episode visits three of the nine points of (state, clock) once; no other is reachable."""
+    """Each episode visits the three reachable points of (state, clock) once."""
     world = hg.World.from_arrays(np.roll(np.eye(3), 1, axis=1)[:, None], np.ones((3, 1)), [1, 0, 0])
     game = hg.FeudalGame(world, np.ones((3, 1, 1)), period=3)
     settings = {

@@ -103,3 +103,23 @@ def test_the_bound_is_reached():
     learner = hg.QLearning(step_size=1, initial=0.0, exploration=hg.EpsilonGreedy(1))
     learned = hg.train(game, episodes=50, manager=learner, worker=learner).pair
     np.testing.assert_allclose(learned.manager_q, -20)
+
+
+def test_two_equilibria_also_has_two_under_eq_5_as_printed():
+    """There the next goal is drawn from the state before the epoch's last step."""
+    game = hg.gallery_game("two_equilibria")
+    moves = np.zeros((2, 2, 2))
+    np.add.at(moves.reshape(4, 2), (game.world.row, game.world.next_state), game.world.probability)
+    stable = []
+    for goals in itertools.product(range(2), repeat=2):
+        x = np.zeros(game.shape("worker"))
+        for _ in range(400):
+            best = x.max(axis=-1)
+            later = np.empty_like(x)
+            later[:, :, 0] = np.einsum("san,ng->sga", moves, best[:, :, 1])
+            later[:, :, 1] = np.einsum("san,ns->sa", moves, best[:, goals, 0])[:, None]
+            x = game.worker_reward + 0.9 * later
+        y = hg.best_response(game, hg.Pair(worker_q=x), "manager")
+        if tuple(y.argmax(axis=1)) == goals:
+            stable.append(goals)
+    assert len(stable) == 2
