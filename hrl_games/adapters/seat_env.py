@@ -4,7 +4,7 @@ from typing import Any
 
 import gymnasium
 from gymnasium.envs.registration import EnvSpec
-from numpy.random import Generator
+from numpy.random import SFC64, Generator
 
 from hrl_games.adapters.board import Board
 from hrl_games.adapters.encoding import Encoding, Observations, other_player
@@ -35,6 +35,19 @@ class _StandIn:
 
     def learn(self, transition: Transition, rng: Generator) -> None:
         pass
+
+
+class _ComparableBits(SFC64):
+    """The same bits. `check_env` compares states with ==, which fails on SFC64's array."""
+
+    @property
+    def state(self) -> Any:
+        state: Any = super().state
+        return state | {"state": {"state": state["state"]["state"].tolist()}}
+
+    @state.setter
+    def state(self, value: Any) -> None:
+        vars(SFC64)["state"].__set__(self, value)
 
 
 class SeatEnv(gymnasium.Env[Any, Any]):
@@ -154,7 +167,9 @@ class SeatEnv(gymnasium.Env[Any, Any]):
 
     def _seed(self, seed: int | None) -> None:
         """Use the streams that `train` would."""
-        self._np_random, self._np_random_seed = stream(seed, "world"), seed
+        entropy: Any = stream(seed, "world").bit_generator.seed_seq
+        self._np_random = Generator(_ComparableBits(entropy))
+        self._np_random_seed = entropy.entropy
         agents: list[Any] = [self._stand_in, self.other]
         manager, worker = agents if self.player == "manager" else agents[::-1]
         self._players = order.Players(

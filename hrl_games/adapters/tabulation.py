@@ -111,7 +111,7 @@ def _rows(name: str, given: Floats, output: Output, n_actions: int) -> Floats:
             raise InputError(
                 f"{name} include {illegal[0]:g}; they must be integers from 0 to {n_actions - 1}"
             )
-        return chosen.astype(np.float64)
+        return np.asarray(chosen, np.float64)
     rows = given[:, :n_actions]
     if output != "logits":
         return rows

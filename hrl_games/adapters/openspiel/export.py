@@ -67,7 +67,9 @@ def horizon_error(game: FeudalGame, player: Player, max_steps: int) -> float:
     the same holds for the best value, and a gain, which is a difference, moves by `high - low`.
     """
     low, high, discount = _rewards(require_game(game), check_player(player))
-    return float(discount ** whole_number("max_steps", max_steps, 1) * (high - low) / (1 - discount))
+    return float(
+        discount ** whole_number("max_steps", max_steps, 1) * (high - low) / (1 - discount)
+    )
 
 
 class PairPolicy(Policy):  # type: ignore[misc]
@@ -87,7 +89,7 @@ class PairPolicy(Policy):  # type: ignore[misc]
 
 
 def _rewards(game: FeudalGame, player: Player) -> tuple[float, float, float]:
-    """A player's least and largest reward for a step, 0 after the end included, and its discount."""
+    """A player's least and largest reward, with the 0 after the end, and its step's discount."""
     if player == "manager":
         rewards, discount = game.world.reward, game.manager_discount
     else:
@@ -108,7 +110,9 @@ class _Game(pyspiel.Game):  # type: ignore[misc]
         ranges = [_rewards(game, player) for player in PLAYERS]
         info = pyspiel.GameInfo(
             num_distinct_actions=max(game.n_goals, game.n_actions),
-            max_chance_outcomes=max(len(board.rules.starts), int(np.diff(game.world.offsets).max())),
+            max_chance_outcomes=max(
+                len(board.rules.starts), int(np.diff(game.world.offsets).max())
+            ),
             num_players=2,
             min_utility=min(low / (1 - discount) for low, _, discount in ranges),
             max_utility=max(high / (1 - discount) for _, high, discount in ranges),

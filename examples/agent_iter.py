@@ -1,0 +1,34 @@
+"""Feudal Q-learning (Eq. 8) in a plain PettingZoo loop, followed by a check."""
+
+import numpy as np
+
+import hrl_games as hg
+
+game = hg.gallery_game("nash_and_stackelberg")
+env = hg.FeudalEnv(game, max_steps=40)
+env.reset(seed=0)
+rng = np.random.default_rng(0)
+q = {a: np.zeros((env.observation_space(a).n, env.action_space(a).n)) for a in env.agents}
+step_size = {"manager_0": 0.02, "worker_0": 0.05}
+
+for episode in range(600):
+    env.reset()
+    epsilon, previous = 1 / (1 + episode / 100), {}
+    for agent in env.agent_iter():
+        observation, _, terminated, truncated, info = env.last()
+        table = q[agent]
+        # The info holds this agent's own discounting, and says when there is no target yet.
+        if agent in previous and not info["incomplete"]:
+            target = info["discounted_reward"] + info["discount"] * table[observation].max()
+            table[previous[agent]] += step_size[agent] * (target - table[previous[agent]])
+        if terminated or truncated:
+            action = None
+        elif rng.random() < epsilon:
+            action = rng.integers(table.shape[1])
+        else:
+            action = table[observation].argmax()
+        previous[agent] = observation, action
+        env.step(action)
+
+pair = hg.Pair(manager_q=q["manager_0"], worker_q=q["worker_0"].reshape(game.shape("worker")))
+print(hg.check(game, pair))

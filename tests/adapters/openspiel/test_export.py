@@ -1,0 +1,114 @@
+import numpy as np
+import pytest
+
+import hrl_games as hg
+from tests.games import known_cases, noisy_game, parity_goals
+
+pyspiel = pytest.importorskip("pyspiel")
+
+from open_spiel.python import rl_environment  # noqa: E402
+from open_spiel.python.algorithms import expected_game_score, exploitability  # noqa: E402
+
+from hrl_games.adapters.openspiel import PairPolicy, horizon_error, register_game  # noqa: E402
+
+PLAYERS = ("manager", "worker")
+CASES = known_cases()
+
+
+def random_pair(game, seed):
+    rng = np.random.default_rng(seed)
+    shapes = {f"{player}_policy": game.shape(player) for player in PLAYERS}
+    return hg.Pair(**{k: rng.dirichlet(np.ones(s[-1]), s[:-1]) for k, s in shapes.items()})
+
+
+def both_gains(game, pair, max_steps):
+    exported = register_game(game, max_steps=max_steps)
+    theirs = exploitability.nash_conv(exported, PairPolicy(exported, pair), False)
+    ours = hg.Checker(game).examine(pair)
+    return theirs.player_improvements, np.array([ours.gain(player) for player in PLAYERS])
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_nash_conv_agrees_within_the_horizon_error(seed):
+    game = hg.random_game(
+        3, 2, seed=seed, termination=0.25, manager_discount=0.25, worker_discount=0.2
+    )
+    theirs, ours = both_gains(game, random_pair(game, seed), 5)
+    error = np.array([horizon_error(game, player, 5) for player in PLAYERS])
+    assert np.all(np.abs(theirs - ours) <= error)
+    assert np.all(ours > 5 * error)
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_nash_conv_is_exact_where_every_episode_ends_in_time(seed):
+    """Four layers of two states, with a random start in the first and an end after the last."""
+    rng = np.random.default_rng(seed)
+    state, action, branch = np.indices((8, 2, 2)).reshape(3, -1)
+    world = hg.World(
+        state=state,
+        action=action,
+        probability=rng.dirichlet([1, 1], 16).ravel(),
+        next_state=(state // 2 * 2 + 2 + branch) % 8,
+        reward=rng.normal(size=32),
+        terminated=(state >= 6) | (rng.random(32) < 0.1),
+        start=[0.3, 0.7, 0, 0, 0, 0, 0, 0],
+        n_actions=2,
+    )
+    pay = rng.normal(size=(8, 3, 2, 2))
+    game = hg.FeudalGame(world, pay, period=2, manager_discount=0.9, worker_discount=0.7)
+    theirs, ours = both_gains(game, random_pair(game, seed), 4)
+    np.testing.assert_allclose(theirs, ours, rtol=1e-10)
+    assert ours.min() > 0.01
+
+
+def test_the_horizon_error_is_reached():
+    """A worker that always picks the action that pays 0 could gain 1 at every step."""
+    world = hg.World.from_arrays(np.ones((1, 2, 1)), [[0, 0]], [1])
+    game = hg.FeudalGame(world, [[[0, 1]]], period=1, worker_discount=0.5)
+    theirs, ours = both_gains(game, hg.Pair(manager_q=[[0]], worker_q=[[[[1, 0]]]]), 3)
+    assert ours[1] - theirs[1] == pytest.approx(horizon_error(game, "worker", 3))
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_known_values(case):
+    game, _, *expected = CASES[case]
+    exported, worker = register_game(game, max_steps=200), np.eye(2)[0]
+    policy = PairPolicy(
+        exported,
+        hg.Pair(
+            manager_policy=parity_goals(game),
+            worker_policy=np.broadcast_to(worker, game.shape("worker")),
+        ),
+    )
+    values = expected_game_score.policy_value(exported.new_initial_state(), [policy] * 2)
+    np.testing.assert_allclose(values, expected, rtol=1e-8)
+
+
+@pytest.mark.parametrize("make", [noisy_game, hg.four_rooms])
+def test_random_sim_test(make):
+    register_game(make(), "simulated")
+    exported = pyspiel.load_game("simulated", {"max_steps": 7})
+    assert exported.max_game_length() == 7 + -(-7 // exported.game.period)
+    pyspiel.random_sim_test(exported, num_sims=5, serialize=True, verbose=False)
+
+
+def test_its_rl_environment_plays_the_export():
+    game, max_steps, *expected = CASES["terminated at 4"]
+    env, totals = rl_environment.Environment(register_game(game, max_steps=max_steps)), np.zeros(2)
+    step = env.reset()
+    while not step.last():
+        state = np.argmax(step.observations["info_state"][step.current_player()])
+        step = env.step([state % 2])
+        totals += step.rewards
+    np.testing.assert_allclose(totals, expected)
+
+
+def test_bad_input():
+    with pytest.raises(hg.InputError, match="already has a game called 'chess'"):
+        register_game(noisy_game(), "chess")
+    with pytest.raises(hg.InputError, match="letters, digits"):
+        register_game(noisy_game(), "a(b)")
+    with pytest.raises(hg.InputError, match="must come from register_game"):
+        PairPolicy(noisy_game(), random_pair(noisy_game(), 0))
+    with pytest.raises(hg.InputError, match="not legal"):
+        register_game(noisy_game()).new_initial_state().child(0).child(3)
