@@ -3,6 +3,7 @@
 import numpy as np
 
 from hrl_games.analysis.engine.model import Model, state_first
+from hrl_games.analysis.seats import Play
 from hrl_games.core.arrays import Floats
 from hrl_games.game.game import FeudalGame, Player, check_player
 from hrl_games.game.pair import Pair
@@ -14,6 +15,15 @@ def best_response(game: FeudalGame, pair: Pair, player: Player) -> Floats:
     if check_player(player) == "manager":
         return manager_table(model, model.policy(pair, "worker"))
     return worker_table(model, model.policy(pair, "manager"))
+
+
+def with_tables(play: Play) -> Pair:
+    """The two policies, each with its player's optimal table against the other."""
+    return Pair(
+        manager_q=manager_table(play.model, play.worker),
+        worker_q=worker_table(play.model, play.manager),
+        **play.pair().arrays(),
+    )
 
 
 def manager_table(model: Model, worker: Floats) -> Floats:

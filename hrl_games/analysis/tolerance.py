@@ -21,19 +21,25 @@ def round_off(discount: float) -> float:
     return max(1e-11, 4 * value_error(discount))
 
 
-def tie_widths(model: Model, worker_values: Floats) -> tuple[Floats, Floats]:
-    """[S] each: within the first, two of the worker's Q-values tie; past the second, they do not.
+def tie_shares(discount: float) -> tuple[float, float]:
+    """Relative gaps: within the first, two values tie; past the second, they surely do not.
 
-    The two differ only for a discount above 0.9999, where a lapse the size of round-off can add up
-    to a real loss. Their scale is that of the optimal `worker_values` [G, T, S] and leaves out bad
-    actions, so that a large penalty on one cannot make others tie.
+    The two differ only for a discount above 0.9999, where a lapse the size of round-off at every
+    step can add up to a real loss.
     """
-    discount = model.game.worker_discount
-    scale = np.tile(model.largest(worker_values, model.reachable), model.game.n_states)
     wide = round_off(discount)
-    return min(
-        wide, max(DEFAULT_TOLERANCE * (1 - discount) / 2, 16 * EPSILON)
-    ) * scale, wide * scale
+    return min(wide, max(DEFAULT_TOLERANCE * (1 - discount) / 2, 16 * EPSILON)), wide
+
+
+def tie_widths(model: Model, worker_values: Floats) -> tuple[Floats, Floats]:
+    """[S] each: `tie_shares` for the worker, in reward units.
+
+    The scale is that of the optimal `worker_values` [G, T, S]. It leaves out bad actions, so that a
+    large penalty on one cannot make others tie.
+    """
+    scale = np.tile(model.largest(worker_values, model.reachable), model.game.n_states)
+    narrow, wide = tie_shares(model.game.worker_discount)
+    return narrow * scale, wide * scale
 
 
 @dataclass(frozen=True)

@@ -24,6 +24,7 @@ from hrl_games.analysis.engine.problem import CALL_WORK
 from hrl_games.core.arrays import Bools, Floats
 
 PASSES = 2
+SWEEPS = 10
 
 
 class Known(NamedTuple):
@@ -31,6 +32,8 @@ class Known(NamedTuple):
 
     lead: Floats
     """[T, A, A, S, G, B] The most by which one action's Q-value can exceed another's."""
+    values: Floats
+    """[S, 2, B] A lower and an upper bound on the worker's values at an epoch's start."""
     low: Floats
     high: Floats
     """[S, G, B] each: bounds on each goal's value to the worker, less a term shared in a state."""
@@ -53,7 +56,12 @@ class Differences:
         lead = (high[:, :, None] - low[:, None] + self.margin) * self.reachable[:, None, None]
         lead[:, range(game.n_actions), range(game.n_actions)] = 0
         live = self.reachable[0]
-        self.root = Known(lead, low[0].max(axis=0) * live, high[0].max(axis=0) * live)
+        self.root = Known(
+            lead,
+            root.values.T[..., None] * live,
+            low[0].max(axis=0) * live,
+            high[0].max(axis=0) * live,
+        )
 
     @staticmethod
     def size(model: Model) -> int:
@@ -74,11 +82,14 @@ class Differences:
         share = allowed / allowed.sum(axis=1, keepdims=True)
         identity = np.eye(n_states, n_states + 1)[:, :, None]
 
+        bounds, lowest, highest = self._intervals(allowed, known.values, lead)
         heads, slack = self._pass(identity, lead, tighten=False)
         mean = np.einsum("sgb,sgkb->skb", share, heads)
         inverse = np.linalg.inv((identity - mean)[:, :-1].transpose(2, 0, 1)).transpose(1, 2, 0)
         mean_slack = (share * slack).sum(axis=1)
         low, high = _less_mean(low, high, share)
+        lowest, highest = _less_mean(lowest, highest, share)
+        low, high = np.maximum(low, lowest), np.minimum(high, highest)
         least = mean[:, -1] - mean_slack + np.where(allowed, low, np.inf).min(axis=1)
         most = mean[:, -1] + mean_slack + np.where(allowed, high, -np.inf).max(axis=1)
 
@@ -99,11 +110,37 @@ class Differences:
 
         work = len(lead) * len(self.moves) * heads.size * (len(self.moves) + n_states // 16)
         self.meter.work += (PASSES + 1) * (work + 4 * len(lead) * CALL_WORK) + n_cases * n_states**3
-        return Known(lead, centre - reach, centre + reach)
+        middle, radius = values[:, -1], _reach(values)
+        np.maximum(bounds[:, 0], middle - radius, out=bounds[:, 0])
+        np.minimum(bounds[:, 1], middle + radius, out=bounds[:, 1])
+        return Known(lead, bounds, centre - reach, centre + reach)
 
     def actions(self, known: Known) -> Bools:
         """[G, T, A, S, B] The actions that may be a best response."""
         return np.asarray((known.lead >= -self.margin).all(axis=2).transpose(3, 0, 1, 2, 4))
+
+    def _intervals(
+        self, allowed: Bools, bounds: Floats, lead: Floats
+    ) -> tuple[Floats, Floats, Floats]:
+        """Narrow `bounds` [S, 2, B] by value iteration, and `lead` in place.
+
+        Where few actions share a next state, plain intervals are what gets the forms started.
+        Returns the new bounds, and lower and upper bounds on each goal's value [S, G, B].
+        """
+        barred = np.where(allowed, 0.0, np.inf)
+        for sweep in range(SWEEPS):
+            heads = bounds[:, :, None]
+            for clock in range(len(lead) - 1, -1, -1):
+                q = _times(self.moves, heads) + self.pay[clock][:, :, None]
+                if sweep == SWEEPS - 1:
+                    gaps = q[:, None, :, 1] - q[None, :, :, 0]
+                    np.minimum(lead[clock], gaps, out=lead[clock], where=self.reachable[clock])
+                heads = q.max(axis=0)
+            least, most = (heads[:, 0] + barred).min(axis=1), (heads[:, 1] - barred).max(axis=1)
+            bounds = np.stack(
+                [np.maximum(least, bounds[:, 0]), np.minimum(most, bounds[:, 1])], axis=1
+            )
+        return bounds, heads[:, 0], heads[:, 1]
 
     def _pass(self, values: Floats, lead: Floats, tighten: bool) -> tuple[Floats, Floats]:
         """Carry the forms `values` [S, S + 1, B] back over an epoch.

@@ -19,6 +19,8 @@ class Intervals:
         problem = model.problem("worker", allowed)
         best_case = problem.solve(model.live)
         worst_case = np.minimum(_worst_case(model, allowed, best_case), best_case)
+        self.values = np.stack([worst_case, best_case])
+        """[2, S] Bounds on the worker's values at an epoch's start."""
         self.high, self.low = problem.table(best_case), problem.table(worst_case)
         """[G, T, A, S] each."""
         top, bottom = self.high.max(axis=2), self.low.max(axis=2)

@@ -13,7 +13,7 @@ from hrl_games.analysis.seats import Play
 from hrl_games.core.arrays import Floats, Ints
 
 _EPOCHS = 12
-_STRAYING = 0.3
+_STRAYING = 0.6
 
 
 def influence(play: Play, start: Floats) -> Floats:

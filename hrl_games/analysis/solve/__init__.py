@@ -1,0 +1,101 @@
+"""Find an equilibrium of any game: a pure one by best responses, or else a mixed one."""
+
+from collections.abc import Iterator
+
+from hrl_games.analysis.bellman import TableCheck
+from hrl_games.analysis.best_response import with_tables
+from hrl_games.analysis.commitment import search_from_start
+from hrl_games.analysis.commitment.search import work_budget
+from hrl_games.analysis.engine.model import Model
+from hrl_games.analysis.pure import enumeration_size, pure_plays
+from hrl_games.analysis.seats import ManagerSeat, Play, WorkerSeat
+from hrl_games.analysis.solve.continuation import mixed_candidates
+from hrl_games.analysis.solve.responses import pure_candidates
+from hrl_games.analysis.tolerance import DEFAULT_TOLERANCE
+from hrl_games.core.arrays import real_number, whole_number
+from hrl_games.core.errors import InputError, TooLargeError
+from hrl_games.game.game import FeudalGame
+from hrl_games.game.pair import Pair
+
+DEFAULT_BUDGET = 8 * 10**9
+_ENUMERATED = 10**6
+
+
+class SolveError(InputError):
+    """No equilibrium was found within the budget. `pair` came closest, and `gap` is its gap."""
+
+    def __init__(self, message: str, gap: float = 0.0, pair: Pair | None = None) -> None:
+        super().__init__(message)
+        self.gap, self.pair = gap, pair
+
+
+def solve(
+    game: FeudalGame,
+    *,
+    tolerance: float = DEFAULT_TOLERANCE,
+    budget: int = DEFAULT_BUDGET,
+    seed: int = 0,
+) -> Pair:
+    """A pair that meets Definition 1: of those found, the best for the manager from the start.
+
+    It has tables and policies, and has passed the `bellman` check at `tolerance`. `budget` counts
+    work, and 1e9 is about a second; `SolveError` says that it ended first.
+    """
+    model, budget = Model(game), work_budget(budget)
+    judge = _Judge(model, real_number("tolerance", tolerance, 0))
+    seed = whole_number("seed", seed, 0)
+    for play in _pure(model, budget, seed):
+        judge.consider(play)
+        if judge.unbeatable:
+            break
+    if judge.best is None:
+        for play in mixed_candidates(judge.closest, budget, seed):
+            if judge.consider(play):
+                break
+    if judge.best is None:
+        raise SolveError(
+            f"found no equilibrium within a budget of {budget:,}. The closest pair leaves a player "
+            f"a gain of {judge.gap:.3g}. Try a larger budget or another seed.",
+            judge.gap,
+            with_tables(judge.closest),
+        )
+    return judge.best
+
+
+def _pure(model: Model, budget: int, seed: int) -> Iterator[Play]:
+    if model.game.n_goals > 1 and enumeration_size(model) <= min(_ENUMERATED, budget / 1000):
+        try:
+            if plays := pure_plays(model):
+                yield plays[0]
+        except TooLargeError:
+            pass  # so many ties or equilibria that best responses will find one
+    search = search_from_start(model, budget // 40)
+    yield from pure_candidates(search.best, model.meter.work + budget // 8, seed)
+
+
+class _Judge:
+    """Re-checks candidates, and keeps the best that passes and the closest that does not."""
+
+    def __init__(self, model: Model, tolerance: float) -> None:
+        self.model, self.tolerance = model, tolerance
+        self.best: Pair | None = None
+        self.closest: Play
+        self.value, self.gap, self.unbeatable = -float("inf"), float("inf"), False
+
+    def consider(self, play: Play) -> bool:
+        """Whether `play` is an equilibrium, and the best so far."""
+        seats = ManagerSeat(play, self.tolerance), WorkerSeat(play, self.tolerance)
+        if self.best is not None and seats[0].value <= self.value:
+            return False
+        pair = with_tables(play)
+        tables = (pair.q(self.model.game, seat.player) for seat in seats)
+        checks = (
+            TableCheck(seat, q) for seat, q in zip(seats, tables, strict=True) if q is not None
+        )
+        if any(check.witness for check in checks):
+            if (gap := max(float(seat.gains.max()) for seat in seats)) < self.gap:
+                self.gap, self.closest = gap, play
+            return False
+        self.best, self.value = pair, seats[0].value + seats[0].thresholds.gain
+        self.unbeatable = self.value >= self.model.start @ self.model.flat_values
+        return True

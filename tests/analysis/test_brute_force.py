@@ -1,0 +1,78 @@
+"""Verdicts, bounds and equilibrium counts against enumeration, on 540 generated games."""
+
+import numpy as np
+import pytest
+
+import hrl_games as hg
+from hrl_games.analysis.check import Checker
+from hrl_games.analysis.commitment import best_commitment
+from hrl_games.analysis.pure import pure_equilibria
+from tests.oracle import TIE, Oracle, random_pair, random_policy, small_game
+
+BATCHES, SIZE = 9, 60
+
+
+def pairs_to_check(oracle, equilibria, best, seed):
+    """Pure pairs on both sides of each verdict."""
+    rng, game = np.random.default_rng(seed), oracle.game
+    manager = random_policy(rng, game.shape("manager"), mixed=False)
+    # This worker is optimal on its path, and does anything elsewhere.
+    manager_of_best, reply = best.pair.manager_policy, best.pair.worker_policy
+    on_path = oracle.path(manager_of_best, reply)[..., None]
+    careless = np.where(on_path, reply, random_policy(rng, reply.shape, mixed=False))
+    return [
+        *equilibria[:1],
+        best.pair,
+        hg.Pair(manager_policy=manager_of_best, worker_policy=careless),
+        hg.Pair(manager_policy=manager, worker_policy=next(oracle.replies(manager))),
+        random_pair(game, seed, mixed=False),
+    ]
+
+
+@pytest.mark.parametrize("batch", range(BATCHES))
+def test_everything_agrees_with_brute_force(batch):
+    verdicts = set()
+    for seed in range(batch * SIZE, (batch + 1) * SIZE):
+        game = small_game(seed)
+        oracle, checker = Oracle(game), Checker(game)
+        managers = list(oracle.commitments())
+        values = np.array([oracle.commitment_values(manager) for manager in managers])
+        optimum = (values @ game.world.start).max()
+
+        best = best_commitment(game)
+        assert best.closed, seed
+        assert (best.lower, best.value, best.upper) == pytest.approx((optimum,) * 3, abs=TIE), seed
+
+        equilibria = pure_equilibria(game)
+        expected = [m[oracle.live].tolist() for m in managers if oracle.is_equilibrium_policy(m)]
+        found = [pair.manager_policy[oracle.live].tolist() for pair in equilibria]
+        assert sorted(found) == sorted(expected), seed
+        assert all(checker.examine(pair).holds("bellman") for pair in equilibria), seed
+
+        for pair in pairs_to_check(oracle, equilibria, best, seed):
+            policies = pair.manager_policy, pair.worker_policy
+            report = checker.examine(pair).report()
+            start, everywhere = report.stackelberg.start, report.stackelberg.everywhere
+            truth = oracle.stackelberg(*policies, values.max(axis=0), optimum)
+            names = ["proved" if holds else "refuted" for holds in truth]
+            assert [start.verdict, everywhere.verdict] == names, seed
+            assert (start.lower, start.upper) == pytest.approx((optimum, optimum), abs=TIE), seed
+            adverse = game.world.start @ oracle.commitment_values(policies[0], sign=-1)
+            assert start.adverse_value == pytest.approx(adverse, abs=TIE), seed
+
+            gains = [oracle.gains(player, *policies) for player in ("manager", "worker")]
+            from_start = [oracle.from_start(gain, policies[0]) for gain in gains]
+            assert report.nash.start.holds == (max(from_start) <= TIE), seed
+            assert report.nash.everywhere.holds == (max(map(np.max, gains)) <= TIE), seed
+            verdicts.add(tuple(names))
+    assert len(verdicts) == 3
+
+
+def test_the_generated_games_have_ties_termination_and_unreachable_states():
+    oracles = [Oracle(small_game(seed)) for seed in range(BATCHES * SIZE)]
+    tied = [
+        o.optimal_actions(next(o.commitments()))[o.reachable].all(axis=1).any() for o in oracles
+    ]
+    assert sum(tied) > 100
+    assert sum(oracle.game.world.terminated.any() for oracle in oracles) > 100
+    assert sum(not oracle.live.all() for oracle in oracles) > 100
