@@ -23,7 +23,7 @@ def from_the_command_line(out, workers, seeds):
     subprocess.run(command, check=True, capture_output=True)
 
 
-def main(seeds=100):
+def main(seeds=30):
     rows = []
     with tempfile.TemporaryDirectory() as folder:
         from_python(Path(folder, "warm"), 1, 1)

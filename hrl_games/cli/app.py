@@ -1,6 +1,7 @@
 """The commands, and how they end."""
 
 import gc
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -10,7 +11,9 @@ import typer
 
 from hrl_games.cli.check import check
 from hrl_games.cli.plot import plot
+from hrl_games.cli.reproduce import reproduce
 from hrl_games.cli.run import resume, run
+from hrl_games.cli.solve import solve
 from hrl_games.cli.sweep import sweep
 from hrl_games.core.errors import InputError
 
@@ -26,13 +29,15 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for command in (run, resume, check, sweep, plot):
+for command in (run, resume, check, solve, sweep, plot, reproduce):
     app.command()(command)
 
 
 def main() -> NoReturn:
     """The entry point."""
     os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # users' names, in an ASCII locale
     # Imports make millions of lasting objects. Searching them for garbage, during the imports and
     # again at exit, would take a fifth of a default run's time.
     gc.set_threshold(200_000)

@@ -1,7 +1,6 @@
 """Printing. Results go to stdout, and everything else to stderr."""
 
 import contextlib
-import json
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -24,7 +23,9 @@ def note(text: str) -> None:
 
 
 def print_json(data: Any) -> None:
-    print(json.dumps(data))
+    from hrl_games.experiments.manifest import json_text
+
+    print(json_text(data), end="")
 
 
 def print_report(report: "Report") -> None:

@@ -46,9 +46,9 @@ def sweep(
     *,
     changes: Changes,
 ) -> None:
-    """Run a grid of settings with many seeds, and write runs.csv and summary.csv.
+    """Run a grid of settings with many seeds.
 
-    The exit status is 1 if any run failed.
+    It writes runs.csv and summary.csv. The exit status is 1 if any run failed.
     """
     with clean_stdout():
         from hrl_games.experiments.interrupts import on_stop_signals

@@ -7,6 +7,8 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from hrl_games.core.errors import InputError
 from hrl_games.experiments.storage import VERSION
 
@@ -73,4 +75,4 @@ def read_json(path: Path) -> dict[str, Any]:
 
 
 def json_text(data: Any) -> str:
-    return json.dumps(data, indent=2) + "\n"
+    return json.dumps(data, indent=2, default=np.generic.item) + "\n"

@@ -67,7 +67,8 @@ def explain(error: ValidationError, model: type[Section]) -> InputError:
         return InputError(f"{key}{': ' if key else ''}{fault['ctx']['error']}")
     if fault["type"] == "model_type":
         return InputError(f"{key or 'the settings'} should be a table, got {fault['input']!r}")
-    return InputError(f"{key} {fault['msg'].removeprefix('Input ')}, got {fault['input']!r}")
+    rule = fault["msg"].removeprefix("Input ").removeprefix("String ")
+    return InputError(f"{key} {rule}, got {fault['input']!r}")
 
 
 def _unknown(key: str, model: type[Section]) -> str:

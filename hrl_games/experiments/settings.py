@@ -34,6 +34,7 @@ from hrl_games.experiments.schema import (
 )
 from hrl_games.game.game import PLAYERS, Player
 from hrl_games.game.goals import RULES
+from hrl_games.game.rules import MOST_STEPS
 from hrl_games.learners.schedules import COUNTS
 from hrl_games.training.catalog import LEARNERS
 from hrl_games.worlds.catalog import FOUR_ROOMS
@@ -113,7 +114,7 @@ class NamedWorldSettings(Section):
 
     model_config = ConfigDict(extra="allow")
     __pydantic_extra__: dict[str, JsonValue] = Field(init=False)
-    name: str
+    name: Annotated[str, Field(min_length=1)]
     seed: WorldSeed | None = None
 
 
@@ -177,7 +178,7 @@ class TrainingSettings(Section):
     until: Annotated[str, one_of(*CHECKS, NEVER)] | None = None
     max_episodes: Whole | None = None
     check_every: Positive | None = None
-    max_steps: Positive | None = None
+    max_steps: Annotated[Positive, Field(le=MOST_STEPS)] | None = None
     exploring_starts: bool | None = None
     engine: Annotated[str, one_of("auto", "compiled", "python", "aec")] | None = None
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import tomllib
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
@@ -12,6 +13,7 @@ import tomli_w
 from hrl_games.core.errors import InputError
 from hrl_games.core.npz import replacing
 from hrl_games.experiments.settings import RANDOM, Settings
+from hrl_games.experiments.storage import blaming
 from hrl_games.game.gallery import GALLERY
 from hrl_games.worlds.catalog import FOUR_ROOMS, MAPS, is_file_name
 
@@ -95,15 +97,22 @@ def read_settings(path: Path) -> Settings:
     """The settings in a file or a folder, with their paths as written."""
     path = _file(path)
     try:
-        return Settings.from_dict(tomllib.loads(path.read_text("utf-8-sig")))
+        text = path.read_text("utf-8-sig")
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
     except UnicodeDecodeError:
-        raise InputError(f"{path} is not a TOML file in UTF-8; save it as UTF-8") from None
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise InputError(f"{path} is not valid TOML: {error}") from None
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
+        raise InputError(f"{path} is not a TOML file in UTF-8") from None
+    with blaming(path):
+        try:
+            tables = tomllib.loads(text)
+        except (ValueError, RecursionError) as error:
+            # Quoting the line shows what an editor hides, such as a no-break space.
+            place = re.search(r"at line (\d+)", str(error))
+            line = repr(text.split("\n")[int(place[1]) - 1][:100]) if place else ""
+            raise InputError(f"not valid TOML: {error} {line}") from None
+        if not tables:
+            raise InputError("the file holds no settings")
+        return Settings.from_dict(tables)
 
 
 def _file(path: Path) -> Path:

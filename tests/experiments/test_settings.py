@@ -40,6 +40,9 @@ def from_text(tmp_path, text, changes=None):
         ("[world]\ngreen = [8]", "world.green: a tile is two whole numbers"),
         ("[worker]\nepsilon = 0.1\ntemperature = 1", "only one of epsilon and temperature"),
         ("worker = 'sarsa'", "worker should be a table, got 'sarsa'"),
+        ("# nothing", "holds no settings"),
+        ("[world]\nname = ''", "world.name should have at least 1 character"),
+        ("[game]\nperiod =\xa03", r"line 2.*period =\\xa03"),
         ("seed = = 1", "not valid TOML.*line 1"),
     ],
 )

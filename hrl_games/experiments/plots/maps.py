@@ -8,7 +8,6 @@ from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Normalize, to_rgb
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
@@ -42,7 +41,7 @@ def plot_policy(
     states = states[np.unique(_cells(layout, states), return_index=True)[1]]
 
     named = game.n_goals <= _MOST_NAMED_GOALS
-    scale = ScalarMappable(Normalize(0, game.n_goals - 1), "turbo")
+    scale = ScalarMappable(Normalize(0, game.n_goals - 1), "cool")
     goals = np.arange(game.n_goals)
     palette = (colormaps["tab10"](goals) if named else scale.to_rgba(goals))[:, :3]
     tints, mixed = 0.65 * palette + 0.35 if named else palette, (0.88,) * 3
@@ -59,14 +58,19 @@ def plot_policy(
                 axes.plot(*tiles[0], "*", color=palette[goal], ms=13, mec="black", zorder=4)
     else:
         figure.colorbar(scale, ax=axes, label="goal", location="left", shrink=0.7)
+        if layout.headings is None and max(len(layout.rows), len(layout.rows[0])) <= 16:
+            for state in states[pure[:, 0]]:
+                x, y = layout.tiles[state] - 0.42
+                axes.text(x, y, policy[state].argmax(), va="top", fontsize="x-small")
     if not pure.all():
         handles.append(Patch(color=mixed, label="tied or mixed goals"))
     if game.world.layout is not None:
         handles += axes.plot(*layout.tiles[path].T, color="black", lw=2, label="greedy path")
         handles += axes.plot(*layout.tiles[path[0]], "o", color="white", mec="black", label="start")
-    if any(TARGET in row for row in layout.rows):
-        style: dict[str, Any] = {"ls": "", "marker": "s", "mfc": "none", "mew": 2, "ms": 10}
-        handles.append(Line2D([], [], mec=_GROUND[TARGET], label="target", **style))
+    frame: dict[str, Any] = {"fill": False, "linewidth": 2}
+    for kind, label in ((TARGET, "target"), (LAVA, "lava or hole")):
+        if any(kind in row for row in layout.rows):
+            handles.append(Patch(edgecolor=_GROUND[kind], label=label, **frame))
     axes.legend(handles=handles, loc="upper left", bbox_to_anchor=(1, 1), fontsize="small")
     axes.set_title(f"The manager's goal in each {_unit(game)}")
     return figure

@@ -1,0 +1,90 @@
+"""`hrl-games solve`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from hrl_games.cli import options
+from hrl_games.cli.options import Changes, Json, Trusted, consent, value_of, with_flags
+from hrl_games.cli.output import clean_stdout, note, print_json, print_report
+from hrl_games.core.errors import InputError
+
+if TYPE_CHECKING:
+    from hrl_games.game.game import FeudalGame
+
+_MOST_LISTED = 20
+
+
+@with_flags(*options.GAME)
+def solve(
+    source: Annotated[
+        str | None,
+        typer.Argument(help="A run folder, an experiment file, or anything that --world takes."),
+    ] = None,
+    pure: Annotated[
+        bool, typer.Option("--pure", help="Also list every pure equilibrium of a small game.")
+    ] = False,
+    budget: Annotated[
+        str | None, typer.Option(metavar="WORK", help="For each search; 1e9 is about a second.")
+    ] = None,
+    seed: Annotated[int, typer.Option(min=0, metavar="N", help="For the solver's restarts.")] = 0,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Save the game and each pair found here.")
+    ] = None,
+    json: Json = False,
+    trust: Trusted = False,
+    *,
+    changes: Changes,
+) -> None:
+    """Find an equilibrium and the best commitment from the model.
+
+    The exit status is 1 if no equilibrium is found.
+    """
+    with clean_stdout():
+        from hrl_games.experiments.solutions import find_solutions
+
+        game = _game(source, changes, trust)
+        work = value_of(budget) if budget else None
+        found = find_solutions(game, out, pure=pure, budget=work, seed=seed)
+    data = found.summary
+    if json:
+        print_json(data)
+    else:
+        if found.report:
+            print(f"An equilibrium{'' if data['pure'] else ' in which a player mixes'}:\n")
+            print_report(found.report)
+        print(f"\n{found.commitment}")
+        if pure:
+            print(f"\nPure equilibria: {len(listed := data['pure_equilibria']):,}")
+            for each in listed[:_MOST_LISTED]:
+                manager, worker = each["value"].values()
+                print(f"  manager {manager:.6g}, worker {worker:.6g}, goals {each['goals']}")
+            if len(listed) > _MOST_LISTED:
+                print("  ... --json lists them all")
+        if out:
+            print(f"\nSaved in {out}")
+    if found.report is None:
+        note(data["error"])
+        raise typer.Exit(1)
+
+
+def _game(source: str | None, changes: Changes, trust: bool) -> "FeudalGame":
+    from hrl_games.experiments.folder import SavedRun
+    from hrl_games.experiments.games import build_game
+    from hrl_games.experiments.settings_file import load_settings, require_trust
+
+    if source and Path(source).is_dir():
+        if changes:
+            raise InputError(
+                f"a run's game is solved as it is; to change it, give {source}/game.npz"
+            )
+        return SavedRun(source).game
+    if source and not source.lower().endswith(".toml"):
+        if "world.name" in changes:
+            raise InputError(f"give {source} or --world, not both")
+        source, changes = None, {"world.name": source, **changes}
+    seats = ("manager", "worker", "sweep")  # they play no part, so they need no trust
+    settings = load_settings(source, changes).changed(dict.fromkeys(seats))
+    require_trust(settings, consent([settings], changes, trust))
+    return build_game(settings)

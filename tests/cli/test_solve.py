@@ -1,0 +1,37 @@
+import pytest
+
+from tests.cli.test_check import GAMES
+
+
+@pytest.mark.parametrize("name", GAMES)
+def test_the_gallery_is_solved(cli, name):
+    known, found = GAMES[name], cli(f"solve {name} --pure --json --out a").json
+    best = known["best_commitment"]
+    assert found["commitment"]["value"] == pytest.approx(best["manager_value"])
+    assert found["commitment"]["goals"] == best["goals"]
+    goals = [sorted(each["goals"] for each in side["pure_equilibria"]) for side in (found, known)]
+    assert goals[0] == goals[1]
+    assert found["pure"] == bool(known["pure_equilibria"])
+    assert cli("check a/game.npz a/equilibrium.npz --require bellman").status == 0
+    assert cli("check a/game.npz a/commitment.npz --require stackelberg").status == 0
+
+
+def test_solutions_in_words(cli):
+    out = cli("solve --world nash_not_stackelberg --pure").out
+    assert "The best pure commitment earns 20.6897 from the start." in out
+    assert "manager 20.1, worker 8.6, goals [0, 1]" in out
+
+
+def test_a_runs_own_game_is_solved(cli):
+    cli("run --world random --period 3 --episodes 1 --no-pictures --out a")
+    assert cli("solve a --json").json == cli("solve random --period 3 --json").json
+    assert cli("solve a --period 2").status == 2
+
+
+def test_a_failure_still_gives_the_commitment(cli):
+    output = cli("solve no_pure_equilibrium --budget 0 --json")
+    assert (output.status, output.json["equilibrium"]) == (1, None)
+    assert "found no equilibrium" in output.err
+    best = GAMES["no_pure_equilibrium"]["best_commitment"]["manager_value"]
+    assert output.json["commitment"]["lower"] <= best + 1e-9
+    assert output.json["commitment"]["upper"] >= best - 1e-9
