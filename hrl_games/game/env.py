@@ -24,7 +24,7 @@ class FeudalEnv(AECEnv):  # type: ignore[misc]
     The manager observes the state, and the worker `(state * n_goals + goal) * period + clock`.
     Rewards are raw. Each agent's `info` holds what a learner needs besides: `discounted_reward`
     since it last acted, the `discount` to bootstrap with, and `incomplete`, which marks an
-    unfinished epoch or an observation that still waits for the next goal.
+    epoch that the time limit leaves no room for, or an observation that waits for the next goal.
     """
 
     metadata: ClassVar[dict[str, Any]] = {
@@ -132,7 +132,7 @@ class FeudalEnv(AECEnv):  # type: ignore[misc]
         self._cumulative_rewards[WORKER] = pay
         discount, unfinished = (
             rules.manager_discount(game, position),
-            not rules.epoch_ended(position),
+            not rules.epoch_counts(game, position),
         )
         self.infos = {
             MANAGER: _info(position.epoch_reward, discount, unfinished),

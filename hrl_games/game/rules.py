@@ -167,6 +167,18 @@ def epoch_ended(position: Position) -> bool:
 
 
 @inlined
+def epoch_counts(rules: Rules, position: Position) -> bool:
+    """Whether the manager may learn from the epoch that led to `position`.
+
+    An epoch that the time limit would have cut never counts, even if it terminates first. Keeping
+    only those that terminate would teach the manager that they all do.
+    """
+    return position.clock == 0 or (
+        position.terminated and position.steps - position.clock + rules.period <= rules.max_steps
+    )
+
+
+@inlined
 def needs_goal(position: Position) -> bool:
     """Whether the worker's next observation waits for a goal, even if time has run out."""
     return position.clock == 0 and not position.terminated

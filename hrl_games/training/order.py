@@ -56,10 +56,10 @@ def worker_acts(game: Rules, players: Players, position: Position) -> int:
 def settle(game: Rules, players: Players, position: Position) -> Position:
     """Follow up a step: the manager learns, the manager picks, the worker learns.
 
-    The time limit plays no part, so it cannot bias what is learned. An unfinished epoch teaches the
-    manager nothing, and at an epoch's end it picks the goal for the worker's last target.
+    The time limit must not bias what is learned. So an epoch that does not fit teaches the manager
+    nothing, and at an epoch's end it picks the goal for the worker's last target all the same.
     """
-    if rules.epoch_ended(position):
+    if rules.epoch_counts(game, position):
         players.manager.learn(manager_transition(game, position), players.manager_rng)
         if rules.needs_goal(position):
             position = _manager_picks(game, players, position)

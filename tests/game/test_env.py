@@ -68,9 +68,10 @@ def test_truncation_in_mid_epoch():
     ]
 
 
-def test_termination_gives_the_partial_sum_and_outranks_the_limit():
-    manager, worker = turns(ring([1, 2], terminates=True), 2)[-2:]
-    assert manager[2:] == (3, True, False, 1 + 0.9 * 2, 0, False)
+@pytest.mark.parametrize(("max_steps", "incomplete"), [(3, False), (2, True)])
+def test_termination_gives_the_partial_sum_and_outranks_the_limit(max_steps, incomplete):
+    manager, worker = turns(ring([1, 2], terminates=True), max_steps)[-2:]
+    assert manager[2:] == (3, True, False, 1 + 0.9 * 2, 0, incomplete)
     assert worker[2:] == (3, True, False, 3, 0, False)
 
 

@@ -31,3 +31,22 @@ def test_flat_q_learning_is_the_same_rule():
     assert hg.check(game, pair).to_dict()["value"]["worker"] == pytest.approx(
         0.95**8 / (1 - 0.95**5)
     )
+
+
+@pytest.mark.parametrize("max_steps", [2, 3, 4])
+def test_a_limit_in_mid_epoch_does_not_favour_termination(max_steps):
+    """Each step pays 1 and ends the episode with chance 1/2, so the value is 1 / (1 - 0.9 / 2)."""
+    world = hg.World(
+        state=[0] * 4,
+        action=[0, 0, 1, 1],
+        probability=[0.5] * 4,
+        next_state=[0] * 4,
+        reward=[1] * 4,
+        terminated=[True, False] * 2,
+        start=[1],
+        n_actions=2,
+    )
+    game = hg.FeudalGame(world, hg.OnGoal([0]), period=2, manager_discount=0.9)
+    manager = hg.QLearning(step_size=hg.Schedule(1, 2, 1))
+    learned = hg.train(game, 100_000, max_steps, manager=manager).pair.manager_q
+    assert learned.item() == pytest.approx(1 / 0.55, abs=0.015)  # the bias would be 0.11
