@@ -74,3 +74,4 @@ from .adapters.seat_env import SeatEnv as SeatEnv
 from .adapters.tabulation import tabulate as tabulate
 from .analysis.theory.auditing import audit as audit
 from .adapters.minigrid import drive_minigrid as drive_minigrid
+from .game.goals import TowardGoal as TowardGoal

@@ -60,14 +60,14 @@ class FeudalGame:
 
         if isinstance(worker_reward, GoalRule):
             self.n_goals = len(worker_reward.goals)
-            self._require_room(by_outcome=True)
+            require_room(world, self.n_goals, self.period)
             self.goals = worker_reward.resolve(world)
             self.pay = worker_reward.table(world, self.goals)[:, None, :]
             require_finite("the goal rule's reward", self.pay[:, 0])
         else:
             table = self._reward_array(worker_reward)
             self.n_goals = table.shape[1]
-            self._require_room(by_outcome=False)
+            require_room(world, self.n_goals, self.period, by_outcome=False)
             self.pay = np.ascontiguousarray(table.transpose(1, 2, 0, 3))
             self.pay = self.pay.reshape(*self.pay.shape[:2], -1)
 
@@ -124,15 +124,17 @@ class FeudalGame:
         require_shape("worker_reward", table.shape, shape, "[S, G, T, A] or [S, G, A]")
         return table[:, :, None, :]
 
-    def _require_room(self, by_outcome: bool) -> None:
-        entries = self.n_states * self.n_goals * self.period * self.n_actions
-        pay = 2 * self.n_goals * self.world.n_outcomes * by_outcome
-        require_memory(
-            8 * (WORKER_TABLES * entries + pay),
-            f"A game of {self.n_states:,} states x {self.n_goals:,} goals x period "
-            f"{self.period:,} x {self.n_actions} actions ({entries:,} entries a table)",
-            "Use fewer goals, a shorter period or a smaller world.",
-        )
+
+def require_room(world: World, n_goals: int, period: int, by_outcome: bool = True) -> None:
+    """Refuse a game whose tables would not fit in memory."""
+    entries = world.n_states * n_goals * period * world.n_actions
+    pay = 2 * n_goals * world.n_outcomes * by_outcome
+    require_memory(
+        8 * (WORKER_TABLES * entries + pay),
+        f"A game of {world.n_states:,} states x {n_goals:,} goals x period {period:,} x "
+        f"{world.n_actions} actions ({entries:,} entries a table)",
+        "Use fewer goals, a shorter period or a smaller world.",
+    )
 
 
 def check_player(player: str) -> Player:

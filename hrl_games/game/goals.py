@@ -10,8 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from hrl_games.core.arrays import Floats, Ints, real_number
+from hrl_games.core.arrays import Floats, Ints, discount_factor, real_number
 from hrl_games.core.errors import InputError
+from hrl_games.worlds.graph import steps_lost, steps_to
+from hrl_games.worlds.options import one_of
 from hrl_games.worlds.world import World
 
 
@@ -64,26 +66,39 @@ class DistanceToGoal(GoalRule):
     """
 
     def pay(self, world: World, goal: Ints) -> Floats:
-        from scipy.sparse import csgraph, csr_array
-
-        state = world.row // world.n_actions
-        # A path may end on a terminating outcome, but cannot go on through one.
-        usable = ~world.terminated | (_indicator(world, goal)[world.next_state] > 0)
-        edges = np.stack([world.next_state[usable], state[usable]]).astype(np.int32)
-        backwards = csr_array((np.ones(edges.shape[1]), tuple(edges)), (world.n_states,) * 2)
-        steps = csgraph.dijkstra(backwards, indices=goal, unweighted=True, min_only=True)
+        steps = steps_to(world, goal)
         steps[np.isinf(steps)] = steps[np.isfinite(steps)].max() + 1
         return 0.0 - steps[world.next_state]
 
 
-RULES: dict[str, type[GoalRule]] = {"enter": EnterGoal, "on": OnGoal, "distance": DistanceToGoal}
+class TowardGoal(GoalRule):
+    """Pays 0 for a best action toward the goal, and for any other minus the steps lost, at most 1.
+
+    The worker can always earn 0 and never more, so it gains nothing by ending an episode or by
+    dragging it out. `discount` weighs risk against delay in a stochastic world: see `steps_lost`.
+    """
+
+    def __init__(
+        self, goals: Iterable[Any], *, world_weight: float = 0.0, discount: float = 0.99
+    ) -> None:
+        super().__init__(goals, world_weight=world_weight)
+        self.discount = discount_factor("discount", discount)
+
+    def pay(self, world: World, goal: Ints) -> Floats:
+        return 0.0 - np.minimum(steps_lost(world, goal, self.discount), 1).ravel()[world.row]
+
+
+RULES: dict[str, type[GoalRule]] = {
+    "enter": EnterGoal,
+    "on": OnGoal,
+    "distance": DistanceToGoal,
+    "toward": TowardGoal,
+}
 
 
 def goal_rule(name: str, goals: Iterable[Any], world_weight: float = 0.0) -> GoalRule:
     """The rule that `RULES` calls `name`."""
-    if name not in RULES:
-        raise InputError(f"the goal rule must be one of {', '.join(RULES)}, got {name!r}")
-    return RULES[name](goals, world_weight=world_weight)
+    return RULES[one_of("the goal rule", name, RULES)](goals, world_weight=world_weight)
 
 
 def _indicator(world: World, goal: Ints) -> Floats:

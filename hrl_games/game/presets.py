@@ -7,6 +7,7 @@ import numpy as np
 
 from hrl_games.core.arrays import Floats, Ints
 from hrl_games.game.game import FeudalGame
+from hrl_games.game.goal_sets import named_goals
 from hrl_games.game.goals import GoalRule, goal_rule
 from hrl_games.worlds.layout import Tile
 from hrl_games.worlds.world import World
@@ -30,16 +31,16 @@ def four_rooms(
 ) -> FeudalGame:
     """The default game. The paper gives none of these settings, so they are this library's.
 
-    `goals` lists tiles or sets of states, or is "all" for every tile. `rule` is "enter", "on" or
-    "distance". The first five arguments are those of `four_rooms_world`.
+    `goals` lists tiles or sets of states, or is a word such as "all" or "doorways". `rule` is
+    "enter", "on", "distance" or "toward". The first five arguments are those of `four_rooms_world`.
     """
     from hrl_games.worlds.four_rooms import four_rooms_world
 
     world = four_rooms_world(
         layout_seed=layout_seed, start=start, heading=heading, green=green, first_room=first_room
     )
-    if isinstance(goals, str) and goals == "all" and world.layout:
-        goals = world.layout.tiles_of()
+    if isinstance(goals, str):
+        goals = named_goals(world, goals)
     return FeudalGame(
         world,
         goal_rule(rule, goals, world_weight),

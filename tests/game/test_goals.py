@@ -55,3 +55,35 @@ def test_a_tile_holds_its_four_headings():
 def test_bad_goals_are_named(world, goals, message):
     with pytest.raises(ValueError, match=message):
         hg.FeudalGame(world, hg.OnGoal(goals))
+
+
+def toward(text, tile, **options):
+    """[S, A] What `TowardGoal` pays on a map whose actions are east, south, west and north."""
+    world = hg.World.from_map(text, **options)
+    return hg.FeudalGame(world, hg.TowardGoal([tile])).worker_reward[:, 0, 0].tolist()
+
+
+def test_toward_pays_for_any_shortest_way():
+    pay = toward("S.L\n..G", (2, 1))
+    assert pay[:2] == [[0, 0, -1, -1], [-1, 0, -1, -1]]
+    assert pay[2] == [0, 0, 0, 0]  # nothing leads on from lava
+    assert toward("S.G", (0, 0))[0] == [-1, 0, 0, 0]  # in the goal, staying is best
+
+
+def test_toward_weighs_risk_against_delay():
+    # From 0, action 0 arrives by way of 1, and action 1 at once or, 1 time in 5, never.
+    moves = np.eye(4)[[[1, 2], [2, 2], [2, 2], [3, 3]]]
+    moves[0, 1] = [0, 0, 0.8, 0.2]
+    world = hg.World.from_arrays(moves, [[0]], [1, 0, 0, 0], terminated=[0, 0, 1, 1])
+
+    def pay(discount):
+        return hg.FeudalGame(world, hg.TowardGoal([2], discount=discount)).worker_reward[0, 0, 0]
+
+    assert pay(0.99).tolist() == [0, -1]
+    assert pay(0.5) == pytest.approx([-np.log2(0.8 / 0.5), 0], abs=1e-5)
+
+
+def test_toward_reaches_far_beyond_the_discounts_horizon():
+    world = hg.World.from_map("S" + "." * 2000 + "G")
+    game = hg.FeudalGame(world, hg.TowardGoal([(2001, 0)], discount=0.5))
+    assert game.worker_reward[0, 0, 0].tolist() == [0, -1, -1, -1]

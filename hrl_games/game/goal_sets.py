@@ -1,0 +1,130 @@
+"""Sets of goals that follow from a world's structure, each under a word such as "doorways"."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hrl_games.core.arrays import Bools, Floats, Ints
+from hrl_games.core.errors import InputError
+from hrl_games.worlds.graph import live_outcomes, moves, visited_states
+from hrl_games.worlds.layout import WALL, Layout
+from hrl_games.worlds.options import one_of
+from hrl_games.worlds.world import World
+
+N_REGIONS = 4
+
+
+def named_goals(world: World, words: str) -> list[Ints]:
+    """The goals of one word in `GOAL_SETS`, or of several, as in "target+doorways"."""
+    goals: dict[bytes, Ints] = {}
+    for word in map(str.strip, words.split("+")):
+        if not (found := GOAL_SETS[one_of("goals in words", word, GOAL_SETS)](world)):
+            raise InputError(f"goals={word!r} gives no goal in this world")
+        goals |= {goal.tobytes(): goal for goal in found}
+    return list(goals.values())
+
+
+def best_outcomes(world: World) -> Bools:
+    """[N] The outcomes of play that pay most. If some of them end the episode, only those."""
+    live = live_outcomes(world)
+    best: Bools = live & (world.reward == world.reward[live].max())
+    return best & world.terminated if world.terminated[best].any() else best
+
+
+def target(world: World) -> list[Ints]:
+    """One goal: the states to which the best outcomes lead."""
+    return [np.unique(world.next_state[best_outcomes(world)])]
+
+
+def start(world: World) -> list[Ints]:
+    """One goal: the states in which an episode can start."""
+    return [np.flatnonzero(world.start)]
+
+
+def states(world: World) -> list[Ints]:
+    """A goal for each state that play can reach."""
+    return list(np.flatnonzero(visited_states(world))[:, None])
+
+
+def tiles(world: World) -> list[Ints]:
+    """A goal for each tile that play can reach, in reading order."""
+    return _each_tile(world, _floor(_layout(world, "tiles")))
+
+
+def marked(world: World) -> list[Ints]:
+    """A goal for each tile that the map marks."""
+    layout = _layout(world, "marked")
+    return [layout.states_at(tile) for tile in layout.marks]
+
+
+def doorways(world: World) -> list[Ints]:
+    """A goal for each tile between two walls that opens into a room or widens at both ends."""
+    return _each_tile(world, _doorways(_floor(_layout(world, "doorways"))))
+
+
+def regions(world: World) -> list[Ints]:
+    """A goal for each room. Without rooms, the states around each of four that lie far apart."""
+    from scipy import ndimage
+    from scipy.sparse.csgraph import dijkstra
+
+    if world.layout is not None:
+        floor = _floor(world.layout)
+        if len(rooms := _grouped(world, ndimage.label(floor & ~_doorways(floor))[0])) > 1:
+            return rooms
+    graph, visited = moves(world, live_outcomes(world)), np.flatnonzero(visited_states(world))
+    steps: list[Floats] = []
+    remoteness = world.start[visited]
+    while len(steps) < N_REGIONS and remoteness.any():
+        centre = [int(visited[remoteness.argmax()])]
+        steps.append(dijkstra(graph, directed=False, indices=centre, unweighted=True)[0, visited])
+        remoteness = np.min(steps, axis=0)
+    return [visited[np.argmin(steps, axis=0) == region] for region in range(len(steps))]
+
+
+GOAL_SETS: dict[str, Callable[[World], list[Ints]]] = {
+    **{each.__name__: each for each in (target, start, marked, doorways, regions, tiles, states)},
+    "all": lambda world: tiles(world) if world.layout else states(world),
+}
+
+
+def _layout(world: World, word: str) -> Layout:
+    if world.layout is None:
+        raise InputError(f"goals={word!r} needs a map, and this world has none; try 'regions'")
+    return world.layout
+
+
+def _floor(layout: Layout) -> Bools:
+    """[height, width] The tiles that are not walls."""
+    return np.asarray(np.array(layout.rows).view("U1").reshape(len(layout.rows), -1) != WALL)
+
+
+def _doorways(floor: Bools) -> Bools:
+    return _crossed_sideways(floor) | _crossed_sideways(floor.T).T
+
+
+def _crossed_sideways(floor: Bools) -> Bools:
+    """[height, width] The doorways that lead from left to right."""
+    padded, (height, width) = np.pad(floor, 2), floor.shape
+
+    def at(x: int, y: int) -> Bools:
+        return padded[2 + y : 2 + y + height, 2 + x : 2 + x + width]
+
+    narrow = floor & at(-1, 0) & at(1, 0) & ~at(0, -1) & ~at(0, 1)
+    widens = (at(-1, -1) | at(-1, 1)) & (at(1, -1) | at(1, 1))
+    rooms = [at(x, y) & at(2 * x, y) & at(2 * x, 0) for x in (-1, 1) for y in (-1, 1)]
+    return np.asarray(narrow & np.any([widens, *rooms], axis=0))
+
+
+def _each_tile(world: World, chosen: Bools) -> list[Ints]:
+    return _grouped(world, chosen * np.cumsum(chosen).reshape(chosen.shape))
+
+
+def _grouped(world: World, labels: NDArray[Any]) -> list[Ints]:
+    """The states under each positive label of `labels` [height, width] that play can reach."""
+    assert world.layout is not None
+    by_state = labels[world.layout.tiles[:, 1], world.layout.tiles[:, 0]]
+    kept = np.flatnonzero((by_state > 0) & np.isin(by_state, by_state[visited_states(world)]))
+    kept = kept[np.argsort(by_state[kept], kind="stable")]
+    return np.split(kept, np.flatnonzero(np.diff(by_state[kept])) + 1) if kept.size else []

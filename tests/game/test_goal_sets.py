@@ -1,0 +1,59 @@
+import numpy as np
+import pytest
+
+import hrl_games as hg
+from hrl_games.game.goal_sets import named_goals
+from tests.games import ring
+
+CLASSIC = hg.load_world("classic-four-rooms")
+
+
+def tiles(world, words):
+    return [world.layout.tiles_of(goal) for goal in named_goals(world, words)]
+
+
+def test_doorways():
+    assert tiles(CLASSIC, "doorways") == [[(6, 3)], [(2, 6)], [(9, 7)], [(6, 10)]]
+    assert tiles(hg.four_rooms_world(), "doorways") == [[(9, 4)], [(5, 9)], [(16, 9)], [(9, 17)]]
+    corridor = hg.World.from_map("S.###..\n.......\n..###.G")
+    assert tiles(corridor, "doorways") == [[(2, 1)], [(4, 1)]]
+
+
+def test_regions_are_rooms():
+    assert [len(goal) for goal in named_goals(CLASSIC, "regions")] == [25, 30, 25, 20]
+
+
+def test_regions_without_a_map_split_the_states():
+    regions = named_goals(ring(range(16)).world, "regions")
+    assert sorted(np.concatenate(regions)) == list(range(16))
+    assert [seed in region for seed, region in zip((0, 8, 4, 12), regions, strict=True)] == [1] * 4
+    assert len(named_goals(ring([1, 2]).world, "regions")) == 2
+
+
+def test_words_combine_and_leave_out_what_play_cannot_reach():
+    world = hg.World.from_map("S*G#.", moves="turning")
+    assert tiles(world, "target + marked+start") == [[(2, 0)], [(1, 0)], [(0, 0)]]
+    assert tiles(world, "all") == tiles(world, "tiles+marked") == [[(0, 0)], [(1, 0)], [(2, 0)]]
+    assert len(named_goals(world, "states")) == 4 + 4 + 1
+
+
+def test_the_target_is_where_the_best_outcome_leads():
+    assert tiles(hg.load_world("CliffWalking-v1"), "target") == [[(11, 3)]]
+    taxi = hg.load_world("Taxi-v4")
+    assert [taxi.describe(state) for state in named_goals(taxi, "target")[0][::3]] == [
+        "tile (0, 0), passenger at red, bound for red",
+        "tile (3, 4), passenger at blue, bound for blue",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("world", "words", "message"),
+    [
+        (CLASSIC, "marked", "'marked' gives no goal"),
+        (CLASSIC, "target+doors", "doorways.*got 'doors'"),
+        (ring([1, 2]).world, "tiles", "needs a map"),
+    ],
+)
+def test_words_that_do_not_fit_are_named(world, words, message):
+    with pytest.raises(ValueError, match=message):
+        named_goals(world, words)
