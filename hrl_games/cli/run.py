@@ -108,7 +108,8 @@ def _print_result(result: "Result") -> None:
         "until": f", and {training.until} holds",
         "budget": f", the whole budget, and {training.until} still does not hold",
     }
-    print(f"Trained for {result.episodes:,} episodes{endings.get(result.ending, '')}.")
+    unit = "episode" if result.episodes == 1 else "episodes"
+    print(f"Trained for {result.episodes:,} {unit}{endings.get(result.ending, '')}.")
     print(
         f"Greedy return: {result.greedy_return:.6g} in {training.max_steps:,} steps. "
         f"The exact optimum is {result.optimal_return:.6g}.\n"

@@ -109,7 +109,7 @@ def _print_summary(saved: "SavedSweep") -> None:
         table.add_row(*labels, *(Text(cells[point.number, metric]) for metric in _SHOWN))
     Console(width=1000).print(table)  # a narrow table would cut the numbers short
     print("\nnash_start is a share of runs, the others interquartile means; [95% interval].")
-    print(f"{len(saved.rows):,} runs are in {saved.folder}: see runs.csv and summary.csv.")
+    print(f"Runs: {len(saved.rows):,}. See runs.csv and summary.csv in {saved.folder}")
 
 
 def _estimate(line: dict[str, Any]) -> str:

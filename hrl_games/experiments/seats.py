@@ -11,6 +11,7 @@ from hrl_games.learners.protocol import Learner, Seat
 from hrl_games.learners.q_learning import QLearning
 from hrl_games.learners.schedules import Schedule, as_schedule
 from hrl_games.training.catalog import LEARNERS, make_learner
+from hrl_games.worlds.options import check_options, defaults_of
 
 
 def build_learner(settings: SeatSettings, seat: Seat) -> Learner:
@@ -34,6 +35,9 @@ def build_learner(settings: SeatSettings, seat: Seat) -> Learner:
         for key, value in (settings.options or {}).items():
             decays = isinstance(value, dict) and set(value) == set(Schedule._fields)
             options[key] = Schedule(**cast(Any, value)) if decays else value
+        if name in LEARNERS:
+            known = defaults_of(pkgutil.resolve_name(LEARNERS[name]))
+            check_options(f"the learner {name!r}", options, dict.fromkeys(known))
         return make_learner(name, **options)
 
 

@@ -86,7 +86,7 @@ def test_a_learner_in_the_current_folder_needs_trust_only_from_a_file(cli, monke
     [
         ("FrozenLake-v1 --set world.map_name=8x8 --set world.is_slippery=False", 64),
         ("gymnasium:FrozenLake-v1", 16),
-        ("MiniGrid-DoorKey-5x5-v0", 260),
+        ("MiniGrid-Empty-5x5-v0", None),
         ("classic-four-rooms", 104),
         ("corridor.txt", 3),
         ("two_equilibria", 2),
@@ -97,8 +97,10 @@ def test_each_kind_of_world_runs_and_checks(cli, world, states):
     Path("corridor.txt").write_text("#####\n#S.G#\n#####")
     quick = "--episodes 2 --max-steps 9 --set training.engine=python --set check.budget=0"
     report = cli(f"run --out a --json {quick} --world {world}").json["report"]
-    assert hg.open_run("a").game.n_states >= states > hg.open_run("a").game.n_states * 0.8
+    assert hg.open_run("a").game.n_states == (states or hg.World.from_gymnasium(world).n_states)
     assert cli("check a --json --budget 0").json == report
+    assert cli("run a --out b --json --no-pictures --trust").json["report"] == report
+    assert hg.open_run("b").manifest == hg.open_run("a").manifest
 
 
 @pytest.mark.parametrize(
@@ -115,6 +117,8 @@ def test_each_kind_of_world_runs_and_checks(cli, world, states):
         ("run --period 1000000000", "memory"),
         ("run --worker-step-size 2", "worker: step_size must be at most 1"),
         ("run --worker-epsilon 0.1 --worker-temperature 1", "only one of"),
+        ("run --worker wolf-phc --set worker.options.losing_rato=2", "mean 'losing_ratio'"),
+        ("run --worker frozen --worker-step-size 1", "has no option 'step_size'"),
         ("run --worker nowhere:Thing", "cannot import"),
         ("run --manager all-goals", "only the worker's seat"),
         ("run --worker-from nowhere", "cannot read"),

@@ -1,5 +1,6 @@
 """One episode of a pair with no exploration, as positions or as a GIF."""
 
+import math
 from pathlib import Path
 
 from hrl_games.core.arrays import whole_number
@@ -11,7 +12,7 @@ from hrl_games.game.pair import Pair
 from hrl_games.game.screen import Screen
 
 MOST_FRAMES = 1000
-_LONGEST_SIDE, _CAPTION_HEIGHT = 480, 22
+_LEAST_WIDTH, _CAPTION_HEIGHT = 400, 22
 
 
 def play_episode(game: FeudalGame, pair: Pair, steps: int, seed: int = 0) -> list[rules.Position]:
@@ -38,11 +39,13 @@ def save_episode_gif(
     for position in play_episode(game, pair, whole_number("steps", steps, 1, MOST_FRAMES), seed):
         total += position.last_reward
         image = Image.fromarray(screen.show(position, chosen=True))  # type: ignore[arg-type]
-        image = ImageOps.contain(image, (_LONGEST_SIDE, _LONGEST_SIDE))
-        frames.append(frame := ImageOps.expand(image, (0, 0, 0, _CAPTION_HEIGHT)))
+        zoom = min(math.ceil(_LEAST_WIDTH / image.width), max(1, 1024 // image.height))
+        image = ImageOps.scale(image, zoom, Image.Resampling.NEAREST)
+        frame = ImageOps.expand(image, (0, 0, max(0, _LEAST_WIDTH - image.width), _CAPTION_HEIGHT))
         caption = (
             f"step {position.steps}   {game.describe_goal(position.goal)}   reward {total:.4g}"
         )
         ImageDraw.Draw(frame).text((6, image.height + 3), caption, fill="white", font_size=14)
+        frames.append(frame.quantize(method=Image.Quantize.FASTOCTREE))
     with replacing(path) as file:
         frames[0].save(file, "GIF", save_all=True, append_images=frames[1:], duration=200, loop=0)
