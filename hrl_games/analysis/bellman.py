@@ -9,6 +9,7 @@ from hrl_games.analysis.operators import manager_backup, worker_backup
 from hrl_games.analysis.results import BadEntry, Bellman
 from hrl_games.analysis.seats import Seat, place
 from hrl_games.core.arrays import Floats
+from hrl_games.core.jit import kernel
 
 _LARGEST_FLOAT = float(np.finfo(np.float64).max)
 
@@ -22,14 +23,13 @@ class TableCheck:
             backed_up = manager_backup(seat.model, q, seat.play.worker)
         else:
             backed_up = worker_backup(seat.model, q, seat.play.manager)
-        top = q.max(axis=-2)
-        errors, regrets = np.zeros(top.shape), np.zeros(top.shape)
-        with np.errstate(over="ignore", invalid="ignore"):  # a diverged table may be near 1e308
-            for choice in range(q.shape[-2]):
-                column = q[..., choice, :]
-                np.fmax(errors, np.abs(backed_up[..., choice, :] - column), out=errors)
-                regrets += np.fmax(seat.policy[..., choice, :] * (top - column), 0.0)
-        errors, regrets = (np.where(seat.reachable, part, 0.0) for part in (errors, regrets))
+        errors, regrets = np.empty((2, *q.shape[:-2], q.shape[-1]))
+        _measure(
+            *(table.reshape(-1, *q.shape[-2:]) for table in (q, backed_up, seat.policy)),
+            *(result.reshape(-1, q.shape[-1]) for result in (errors, regrets)),
+        )
+        if not seat.reachable.all():
+            errors, regrets = (np.where(seat.reachable, part, 0.0) for part in (errors, regrets))
 
         self.threshold = seat.thresholds.residual
         self.residual = min(float(errors.max()), _LARGEST_FLOAT)
@@ -38,7 +38,7 @@ class TableCheck:
         if self.residual > self.threshold or not self.greedy:
             off = self.residual > self.threshold
             *where, state = map(
-                int, np.unravel_index((errors if off else regrets).argmax(), top.shape)
+                int, np.unravel_index((errors if off else regrets).argmax(), errors.shape)
             )
             row: tuple[Any, ...] = (*where, slice(None), state)
             expected = backed_up[row] if off else np.full(q.shape[-2], q[row].max())
@@ -53,6 +53,21 @@ class TableCheck:
                 found=float(q[row][choice]),
                 expected=min(max(float(expected[choice]), -_LARGEST_FLOAT), _LARGEST_FLOAT),
             )
+
+
+@kernel
+def _measure(q: Floats, backed_up: Floats, policy: Floats, errors: Floats, regrets: Floats) -> None:
+    """From three arrays [X, choices, S], each point's largest residual and its policy's regret."""
+    for block in range(q.shape[0]):
+        for state in range(q.shape[2]):
+            top, error, regret = -np.inf, 0.0, 0.0
+            for choice in range(q.shape[1]):
+                top = max(top, q[block, choice, state])
+                error = max(error, abs(backed_up[block, choice, state] - q[block, choice, state]))
+            for choice in range(q.shape[1]):
+                # Halved, as the entries of a diverged table may be too far apart for a float.
+                regret += policy[block, choice, state] * (top / 2 - q[block, choice, state] / 2)
+            errors[block, state], regrets[block, state] = error, 2 * regret
 
 
 def bellman_result(manager: TableCheck, worker: TableCheck) -> Bellman:

@@ -41,9 +41,10 @@ def manager_backup(model: Model, q: Floats, worker: Floats) -> Floats:
 
 def worker_backup(model: Model, q: Floats, manager: Floats) -> Floats:
     """[G, T, A, S] Eq. 20 applied to `q` [G, T, A, S], under the policy `manager` [G, S]."""
-    after = np.roll(q.max(axis=2), -1, axis=1)
+    after = np.empty_like(q[:, :, 0])
+    q[:, 1:].max(axis=2, out=after[:, :-1])
     # After the last clock the manager picks the next goal, seeing the next state (Eq. 5).
-    after[:, -1] = np.einsum("gs,gs->s", manager, after[:, -1])
+    after[:, -1] = np.einsum("gs,gs->s", manager, q[:, 0].max(axis=1))
     backed_up = np.empty_like(q)
     step_back(model.dynamics, model.pay, model.game.worker_discount, after, backed_up)
     return backed_up

@@ -1,6 +1,8 @@
 """The parts of a report. Values, gains and residuals are in reward units."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, fields, is_dataclass
+from functools import cached_property
 from typing import Any, Literal, TypeAlias
 
 from hrl_games.game.game import Player
@@ -31,8 +33,21 @@ class Place:
 
 
 @dataclass(frozen=True)
-class Deviation:
-    """A way for one player to gain: a full best response, and one place where it differs."""
+class _WithPair:
+    _build: Callable[[], Pair] = field(repr=False, compare=False, kw_only=True)
+
+    @cached_property
+    def pair(self) -> Pair:
+        """The policies that prove the gain. They are built on first use, as they may be large."""
+        return self._build()
+
+
+@dataclass(frozen=True)
+class Deviation(_WithPair):
+    """A way for one player to gain: a full best response, and one place where it differs.
+
+    Its `pair` is the checked policies, with that player's replaced by the best response.
+    """
 
     player: Player
     where: Place
@@ -41,13 +56,11 @@ class Deviation:
     instead_text: str
     gain: float
     """What the full best response gains: from the start for `nash.start`, else from `where`."""
-    pair: Pair = field(repr=False, compare=False)
-    """The checked policies, with that player's replaced by the best response."""
 
 
 @dataclass(frozen=True)
-class BetterCommitment:
-    """A commitment that earns the manager more than the checked pair does."""
+class BetterCommitment(_WithPair):
+    """A commitment that earns the manager more. Its `pair` holds it and the worker's reply."""
 
     where: Place | None
     """The state from which it earns more, or `None` for the start distribution."""
@@ -55,8 +68,6 @@ class BetterCommitment:
     gain: float
     goals: tuple[int, ...] = field(repr=False)
     """The goal in each state."""
-    pair: Pair = field(repr=False, compare=False)
-    """The commitment and the worker's reply, as policies."""
 
 
 @dataclass(frozen=True)

@@ -1,15 +1,15 @@
 """One player's side of a pair: what it earns, what it could earn, and where the two differ."""
 
 from abc import ABC, abstractmethod
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
 from hrl_games.analysis.engine.model import Model
-from hrl_games.analysis.engine.problem import Problem, one_hot
+from hrl_games.analysis.engine.problem import Problem
 from hrl_games.analysis.results import Deviation, Place
 from hrl_games.analysis.tolerance import Thresholds, tie_widths
-from hrl_games.core.arrays import Bools, Floats, Ints
+from hrl_games.core.arrays import Bools, Floats
 from hrl_games.game.game import FeudalGame, Player
 from hrl_games.game.pair import Pair
 from hrl_games.worlds.layout import HEADINGS
@@ -32,8 +32,14 @@ class Play:
         return np.asarray(self.path[:, 0].any(axis=0))
 
     def pair(self) -> Pair:
-        manager, worker = np.moveaxis(self.manager, -1, 0), np.moveaxis(self.worker, -1, 0)
-        return Pair(manager_policy=manager, worker_policy=worker)
+        return pair_of(self.manager, self.worker)
+
+
+def pair_of(manager: Floats | Bools, worker: Floats | Bools) -> Pair:
+    """The pair with the policies `manager` [G, S] and `worker` [G, T, A, S]."""
+    return Pair(
+        manager_policy=np.moveaxis(manager, -1, 0), worker_policy=np.moveaxis(worker, -1, 0)
+    )
 
 
 class Seat(ABC):
@@ -73,9 +79,6 @@ class Seat(ABC):
 
     @abstractmethod
     def _table(self, problem: Problem, values: Floats) -> Floats: ...
-
-    @abstractmethod
-    def _with_policy(self, policy: Floats) -> Play: ...
 
     @cached_property
     def value(self) -> float:
@@ -126,20 +129,31 @@ class Seat(ABC):
         if gain is None:
             score = np.where(lapses >= lapses.max() * 1e-3, self.gains, -1.0)
         point = tuple(map(int, np.unravel_index(score.argmax(), score.shape)))
-        choices = first_best(self.best_q, self.best)
+        instead = int(self.best_q[*point[:-1], :, point[-1]].argmax())
+        policies = {"manager": self.play.manager, "worker": self.play.worker}
         return Deviation(
             player=self.player,
             where=place(self.game, *point[-1:], *point[:-1]),
-            instead=int(choices[point]),
-            instead_text=self.describe(int(choices[point])),
+            instead=instead,
+            instead_text=self.describe(instead),
             gain=float(self.gains[point]) if gain is None else gain,
-            pair=self._with_policy(one_hot(choices, self.best_q.shape[-2])).pair(),
+            _build=partial(pair_of, **{**policies, self.player: self._best_policy}),
         )
 
     def describe(self, choice: int) -> str:
         if self.player == "manager":
             return self.game.describe_goal(choice)
         return self.game.world.action_names[choice]
+
+    @cached_property
+    def _best_policy(self) -> Bools:
+        """A mask of the first optimal choice at each decision point."""
+        chosen = self.best_q == self.best[..., None, :]
+        taken = np.zeros(self.best.shape, bool)
+        for choice in np.moveaxis(chosen, -2, 0):
+            choice &= ~taken
+            taken |= choice
+        return np.asarray(chosen)
 
     @cached_property
     def _values_on_path(self) -> Floats:
@@ -183,9 +197,6 @@ class ManagerSeat(Seat):
     def _table(self, problem: Problem, values: Floats) -> Floats:
         return problem.heads(values)
 
-    def _with_policy(self, policy: Floats) -> Play:
-        return Play(self.model, policy, self.play.worker)
-
 
 class WorkerSeat(Seat):
     player = "worker"
@@ -220,17 +231,6 @@ class WorkerSeat(Seat):
 
     def _table(self, problem: Problem, values: Floats) -> Floats:
         return problem.table(values)
-
-    def _with_policy(self, policy: Floats) -> Play:
-        return Play(self.model, self.play.manager, policy)
-
-
-def first_best(q: Floats, best: Floats) -> Ints:
-    """`q.argmax(axis=-2)` given the maxima `best`, without the copy that NumPy would make."""
-    choices = np.zeros(best.shape, np.int64)
-    for choice in range(q.shape[-2] - 1, -1, -1):
-        np.putmask(choices, q[..., choice, :] == best, choice)
-    return choices
 
 
 def place(game: FeudalGame, state: int, goal: int | None = None, clock: int | None = None) -> Place:

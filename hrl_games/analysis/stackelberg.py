@@ -1,6 +1,6 @@
 """The Stackelberg verdicts (Definition 2): is the worker optimal, and is any commitment better?"""
 
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from hrl_games.analysis.results import (
     StackelbergFromStart,
     Verdict,
 )
-from hrl_games.analysis.seats import ManagerSeat, WorkerSeat, place
+from hrl_games.analysis.seats import ManagerSeat, WorkerSeat, pair_of, place
 from hrl_games.core.arrays import Bools
 
 _REASONS: dict[str, tuple[Verdict, str]] = {
@@ -148,4 +148,5 @@ class Judge:
             )
             where = place(self.model.game, state)
             value, earned = float(best.values[state]), float(self.manager.values[state])
-        return BetterCommitment(where, value, value - earned, best.goals, best.play().pair())
+        build = partial(pair_of, best.manager, best.play().worker > 0)
+        return BetterCommitment(where, value, value - earned, best.goals, _build=build)

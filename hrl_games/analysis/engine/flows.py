@@ -27,48 +27,52 @@ def epoch_matrix(
     offsets, target, weight, _ = dynamics
     n_goals, period, n_states = choice.shape
     n_actions = (len(offsets) - 1) // n_states
-    # Layers 0 and 1 take turns inside the epoch; layer 2 gathers its end over all goals.
-    mass = np.zeros((3, n_states))
-    held = np.empty((3, n_states), np.uint32)
+    # With many goals, a block of origins goes through one goal's table while it is in the cache.
+    block = max(1, min(2**16 // n_states, n_goals // 4))
+    # Layers 0 and 1 take turns inside the epoch. The others gather each origin's end.
+    mass = np.zeros((2 + block, n_states))
+    held = np.empty((2 + block, n_states), np.uint32)
+    counts = np.zeros(2 + block, np.int64)
     work, filled = 1, 0
-    for origin in range(n_states):
-        starts[origin] = filled
-        if not live[origin]:
-            continue
-        n_ends = 0
+    for first in range(0, n_states, block):
+        origins = range(first, min(first + block, n_states))
         for goal in range(n_goals):
-            if manager[goal, origin] == 0:
-                continue
-            mass[0, origin], held[0, 0], count = manager[goal, origin], origin, 1
-            for clock in range(period):
-                here = clock & 1
-                there, found = (2, n_ends) if clock == period - 1 else (1 - here, 0)
-                for place in range(count):
-                    state = held[here, place]
-                    amount, mass[here, state] = mass[here, state], 0.0
-                    first = 0 if policy.size else np.int64(choice[goal, clock, state])
-                    for action in range(first, n_actions if policy.size else first + 1):
-                        share = (
-                            amount * policy[goal, clock, action, state] if policy.size else amount
-                        )
-                        if share == 0:
-                            continue
-                        row = action * n_states + state
-                        for outcome in range(offsets[row], offsets[row + 1]):
-                            work += 1
-                            flow, successor = share * weight[outcome], target[outcome]
-                            if flow > 0 and mass[there, successor] == 0:
-                                held[there, found] = successor
-                                found += 1
-                            mass[there, successor] += flow
-                count = found
-            n_ends = count
-        if filled + n_ends > len(columns) or work > limit * (0.1 + origin / n_states):
-            return -work
-        for place in range(n_ends):
-            state = held[2, place]
-            columns[filled], entries[filled], mass[2, state] = state, mass[2, state], 0.0
-            filled += 1
+            for origin in origins:
+                if not live[origin] or manager[goal, origin] == 0:
+                    continue
+                mass[0, origin], held[0, 0], counts[0] = manager[goal, origin], origin, 1
+                for clock in range(period):
+                    here = clock & 1
+                    there = 2 + origin - first if clock == period - 1 else 1 - here
+                    found = counts[there]
+                    for place in range(counts[here]):
+                        state = held[here, place]
+                        amount, mass[here, state] = mass[here, state], 0.0
+                        lowest = 0 if policy.size else np.int64(choice[goal, clock, state])
+                        for action in range(lowest, n_actions if policy.size else lowest + 1):
+                            share = policy[goal, clock, action, state] if policy.size else 1.0
+                            if share == 0:
+                                continue
+                            row = action * n_states + state
+                            for outcome in range(offsets[row], offsets[row + 1]):
+                                work += 1
+                                flow, successor = amount * share * weight[outcome], target[outcome]
+                                if flow > 0 and mass[there, successor] == 0:
+                                    held[there, found] = successor
+                                    found += 1
+                                mass[there, successor] += flow
+                    counts[here], counts[there] = 0, found
+            if work > limit * (0.03 + (first + block * (goal + 1) / n_goals) / n_states):
+                return -work
+        for origin in origins:
+            layer, starts[origin] = 2 + origin - first, filled
+            if filled + counts[layer] > len(columns):
+                return -work
+            for place in range(counts[layer]):
+                state = held[layer, place]
+                columns[filled], entries[filled], mass[layer, state] = state, mass[layer, state], 0
+                filled += 1
+            counts[layer] = 0
     starts[n_states] = filled
     return work
 

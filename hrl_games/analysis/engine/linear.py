@@ -48,8 +48,9 @@ class SparseChain:
             self.work += abs(steps) * len(columns)
             if steps > 0:
                 return x
-            if (found := krylov(self._apply, b, accuracy, self._along_paths)) is not None:
-                return found
+            x = _bicgstab(self._apply, b, accuracy, self._along_paths, KRYLOV_STEPS)
+            if np.abs(b + self._apply(x) - x).max() <= accuracy * np.abs(b).max():
+                return x
             self._slow = True
         if self._factors is not None:
             self.work += self._factors.nnz
@@ -121,10 +122,14 @@ def iterate(apply: Map, b: Floats, accuracy: float, steps: int) -> Floats:
     return x
 
 
-def krylov(apply: Map, b: Floats, accuracy: float, guess: Map | None = None) -> Floats | None:
-    """Solve `x = b + apply(x)` by a short run of BiCGSTAB, or return `None`."""
-    x = _bicgstab(apply, b, accuracy, guess, KRYLOV_STEPS)
-    return x if np.abs(b + apply(x) - x).max() <= accuracy * np.abs(b).max() else None
+def minimal_residual(apply: Map, b: Floats, accuracy: float) -> Floats | None:
+    """Solve `x = b + apply(x)` by a short run of GMRES, which needs the fewest calls of `apply`."""
+    from scipy.sparse.linalg import gmres
+
+    size = np.abs(b).max()
+    system = _operator(lambda x: x - apply(x), len(b))
+    x, failed = gmres(system, b / size, rtol=0.0, atol=accuracy, restart=KRYLOV_STEPS, maxiter=2)
+    return None if failed else np.asarray(x * size, np.float64)
 
 
 def persist(
@@ -146,11 +151,14 @@ def persist(
     return x
 
 
-def _bicgstab(apply: Map, b: Floats, accuracy: float, guess: Map | None, steps: int) -> Floats:
-    from scipy.sparse.linalg import LinearOperator, bicgstab
+def _operator(function: Any, size: int) -> Any:
+    from scipy.sparse.linalg import LinearOperator
 
-    def operator(function: Any) -> Any:
-        return LinearOperator((len(b), len(b)), matvec=function, dtype=np.float64)
+    return LinearOperator((size, size), matvec=function, dtype=np.float64)
+
+
+def _bicgstab(apply: Map, b: Floats, accuracy: float, guess: Map | None, steps: int) -> Floats:
+    from scipy.sparse.linalg import bicgstab
 
     # SciPy's tests for a breakdown are absolute, hence the unit size. The method's shadow vector
     # is its first residual, which must not be sparse, hence the uneven start.
@@ -158,13 +166,13 @@ def _bicgstab(apply: Map, b: Floats, accuracy: float, guess: Map | None, steps: 
     start = 1e-3 * np.sin(np.arange(len(b)) ** 2.0)
     with np.errstate(all="ignore"):
         x, _ = bicgstab(
-            operator(lambda x: x - apply(x)),
+            _operator(lambda x: x - apply(x), len(b)),
             b / size,
             start,
             rtol=0.0,
             atol=accuracy / 2,
             maxiter=steps,
-            M=guess and operator(guess),
+            M=guess and _operator(guess, len(b)),
         )
         return np.asarray(np.nan_to_num(x * size, nan=0.0, posinf=0.0, neginf=0.0))
 

@@ -86,9 +86,11 @@ class Problem:
         accuracy = 1e-8 if fixed else np.clip((1 - self.discount**self.period) / 100, 1e-9, 1e-3)
         copies = self.dynamics.copies  # each has its own round-off
         correct, previous = None, np.full(copies, np.inf)
+        step = 0
         while True:
-            manager, improved = self._choose(self.heads(values, goals))
-            improved = np.where(live, improved, values)
+            before = self.meter.work
+            heads = self.heads(values, goals)
+            improved = np.where(live, self._values(heads), values)
             residual = (improved - values).reshape(-1, copies)
             size = np.abs(residual).max(axis=0)
             floor = noise * np.abs(improved).reshape(-1, copies).max(axis=0)
@@ -99,12 +101,18 @@ class Problem:
             # In exact arithmetic a step leaves no negative residual, so this is round-off.
             if ((size > previous / 2) & (residual < -floor - previous / 100)).any():
                 noise *= 2
+            sweep_work = self.meter.work - before
             if correct is None or not fixed:
-                correct = self._evaluator(manager, goals, live)
+                correct = self._evaluator(self._policy(heads), goals, live)
             residual *= unsolved & (np.abs(residual) > floor / 2)
             change = correct(residual.ravel(), accuracy).reshape(-1, copies)
             values += live * (unsolved * change).ravel()
-            previous = size
+            # News of a distant reward travels one epoch with each step, however exact the
+            # evaluation. So where progress is slow, plain sweeps get an equal share of the work.
+            if step > 2 and not fixed and size.max() > previous.max() / 4:
+                for _ in range((self.meter.work - before) // sweep_work - 4):
+                    values = np.where(live, self._values(self.heads(values, goals)), values)
+            previous, step = size, step + 1
 
     def solve_everywhere(self, reachable: Bools) -> Floats:
         """[S] The values in every state. Large ones that are not `reachable` blur no others."""
@@ -114,12 +122,17 @@ class Problem:
     def _sweep_work(self, goals: Ints) -> int:
         return len(goals) * self.period * len(self.dynamics.target)
 
-    def _choose(self, heads: Floats) -> tuple[Floats, Floats]:
-        """The manager's policy [G, S] given `heads` [G, S], and its values [S]."""
-        if self.manager.dtype != bool:
-            return np.asarray(self.manager, np.float64), np.einsum("gs,gs->s", self.manager, heads)
-        heads = np.where(self.manager, heads, -np.inf)
-        return one_hot(heads.argmax(axis=0), len(heads)), heads.max(axis=0)
+    def _values(self, heads: Floats) -> Floats:
+        """[S] The values before the goal is chosen, given each goal's `heads` [G, S]."""
+        if self.manager.dtype == bool:
+            return np.asarray(np.where(self.manager, heads, -np.inf).max(axis=0))
+        return np.asarray(np.einsum("gs,gs->s", self.manager, heads))
+
+    def _policy(self, heads: Floats) -> Floats:
+        """[G, S] The manager's policy, given each goal's `heads` [G, S]."""
+        if self.manager.dtype == bool:
+            return one_hot(np.where(self.manager, heads, -np.inf).argmax(axis=0), len(heads))
+        return np.asarray(self.manager, np.float64)
 
     def _evaluator(
         self, manager: Floats, goals: Ints, live: Bools
@@ -128,7 +141,7 @@ class Problem:
         discount = self.discount**self.period
         sweeps = min(linear.plain_steps(discount, 1e-3), linear.KRYLOV_STEPS)
         chain = self._chain(
-            manager, live, (sweeps + 2) * (self._sweep_work(goals) + CALL_WORK) // 3
+            manager, live, (sweeps + 2) * (self._sweep_work(goals) // 8 + CALL_WORK)
         )
 
         def solve(b: Floats, accuracy: float) -> Floats:
@@ -137,7 +150,7 @@ class Problem:
                 apply = self._transition(manager, goals, live)
                 if (steps := linear.plain_steps(discount, accuracy)) <= linear.PLAIN_STEPS // 3:
                     return linear.iterate(apply, b, accuracy, steps)
-                if (x := linear.krylov(apply, b, accuracy)) is not None:
+                if (x := linear.minimal_residual(apply, b, accuracy)) is not None:
                     return x
                 if (chain := self._chain(manager, live, steps * self._sweep_work(goals))) is None:
                     return linear.persist(apply, b, accuracy, discount)
@@ -154,7 +167,7 @@ class Problem:
         room = min(n_states**2, limit + n_states, max(2 * len(self.dynamics.target), 2**22))
         arrays = np.empty(n_states + 1, np.uint32), np.empty(room, np.uint32), np.empty(room)
         work = epoch_matrix(self.dynamics, manager, self.worker, self.choice, live, limit, *arrays)
-        self.meter.work += 3 * abs(work)
+        self.meter.work += 5 * abs(work)
         return linear.SparseChain(*arrays, self.discount**self.period) if work > 0 else None
 
     def _transition(self, manager: Floats, goals: Ints, live: Bools) -> linear.Map:

@@ -5,121 +5,127 @@ step goes along the tangent, and Newton's method returns to the path at right an
 """
 
 import math
-from collections.abc import Callable, Iterator
-from typing import Any
+from collections.abc import Iterator
 
 import numpy as np
 
+from hrl_games.analysis.engine.problem import Meter, one_hot
 from hrl_games.analysis.seats import Play
 from hrl_games.analysis.solve.indifference import sharpened
-from hrl_games.analysis.solve.logit import Evaluation, Logit
-from hrl_games.core.arrays import Floats
+from hrl_games.analysis.solve.logit import Logit
+from hrl_games.analysis.tolerance import tie_shares
+from hrl_games.core.arrays import Bools, Floats
 
-MAX_STATES = 5_000
-"""The most states for which a mixed equilibrium is sought, since each step is a factorisation."""
+MAX_STATES = 2_000
+"""The most reachable states for which a mixed equilibrium is sought: each step is a dense LU."""
 
 _BLUR = 1e-2
-_FIRST_TRY, _COLDEST = 1e-3, 1e-11
+_HOTTEST, _FIRST_TRY, _COLDEST = 1e15, 1e-3, 1e-11
+_SETTLED = 0.1
 
 
 def mixed_candidates(near: Play, limit: int, seed: int) -> Iterator[Play]:
     """Ever closer guesses at an equilibrium, from one path after another, until `limit` work.
 
-    Each path starts from a blurred copy of `near`, so that few choices have to change on the way.
+    A path over all goals winds through a turn for nearly every state that has a close choice. So
+    the manager is held to its goals in `near` and those that have tempted it since. A path that
+    ends with a new temptation adds that goal, and the next path starts from where it ended.
     """
-    model = near.model
-    if model.game.n_states > MAX_STATES or model.every_goal.size * model.game.n_states > 2**27:
+    model, rng = near.model, np.random.default_rng(seed)
+    if model.live.sum() > MAX_STATES:
         return
-    rng = np.random.default_rng(seed)
+    allowed = near.manager > 0
+    allowed |= _tempting(near, allowed)
     while model.meter.work <= limit:
-        prior = Play(model, _blurred(near.manager, rng), _blurred(near.worker, rng))
+        prior = Play(model, _blurred(near.manager, allowed, rng), _blurred(near.worker, True, rng))
         path, threshold = _Path(Logit(prior)), _FIRST_TRY
         while threshold > _COLDEST and model.meter.work <= limit and path.advance():
             if path.point[-1] < threshold:
                 threshold = path.point[-1] / 4
-                yield sharpened(Play(model, path.here.manager, path.here.worker))
+                here = path.logit.evaluate(path.point)
+                near = Play(model, here.manager, here.worker)
+                if (added := _tempting(near, allowed)).any():
+                    allowed |= added
+                    break
+                yield sharpened(near)
 
 
-def _blurred(policy: Floats, rng: np.random.Generator) -> Floats:
-    """`policy` with some weight on every choice, unevenly, as a path forks at a symmetry."""
-    weights = (policy + _BLUR) * rng.lognormal(0, 0.3, policy.shape)
+def _tempting(play: Play, allowed: Bools) -> Bools:
+    """[G, S] The manager's best goal for one epoch, where it beats all that are `allowed`."""
+    model = play.model
+    problem = model.problem("manager", play.manager, play.worker)
+    heads = problem.heads(problem.solve(model.live))
+    tie = tie_shares(model.game.manager_discount)[0] * model.largest(heads, model.live)
+    beaten = heads.max(axis=0) > np.where(allowed, heads, -np.inf).max(axis=0) + tie
+    return np.asarray((one_hot(heads.argmax(axis=0), len(heads)) > 0) & beaten & model.live)
+
+
+def _blurred(policy: Floats, allowed: Bools | bool, rng: np.random.Generator) -> Floats:
+    """`policy` with weight on each `allowed` choice; unevenly, as a path forks at a symmetry."""
+    weights = (policy + _BLUR) * allowed * rng.lognormal(0, 0.3, policy.shape)
     return np.asarray(weights / weights.sum(axis=-2, keepdims=True))
 
 
 class _Path:
+    """A point on the path, and the direction and length of the next step."""
+
     def __init__(self, logit: Logit) -> None:
-        self.logit, game = logit, logit.model.game
-        size = 2 * game.n_states
+        self.logit, game, size = logit, logit.model.game, 2 * len(logit.live)
         horizons = 1 / (1 - game.manager_discount), 1 / (1 - game.worker_discount)
         # Lengths count the mean change in value per step, so that no part of a point dominates.
-        self.metric = np.append(np.repeat(np.power(horizons, -2.0), game.n_states) / size, 1.0)
+        self.metric = np.append(np.repeat(np.power(horizons, -2.0), size // 2) / size, 1.0)
         self.point = np.append(np.zeros(size), 10.0)
         self.tangent = np.append(np.zeros(size), -1.0)
-        self.sign = 0.0
-        self.step = 0.0
-        while not self._move(iterations=30) and self.point[-1] < 1e15:
+        self.sign = self.step = 0.0
+        self._matrix = np.empty((size + 1, size + 1))
+        while not self._move() and self.point[-1] < _HOTTEST:
             self.point[-1] *= 10
         self.step = self.point[-1] / 2 if self.sign else 0.0
 
     def advance(self) -> bool:
         """Take one step, as long as will work. False if none will."""
-        while self.step > 1e-9 * self.point[-1] and self.point[-1] < 1e16:
+        while self.step > 1e-9 * self.point[-1] and self.point[-1] < _HOTTEST:
             self.step = min(self.step, 0.7 * self.point[-1] / max(abs(self.tangent[-1]), 0.05))
-            if self._move(iterations=6):
+            if self._move():
                 return True
             self.step /= 2
         return False
 
-    def _move(self, iterations: int) -> bool:
-        point, border = self.point + self.step * self.tangent, self.metric * self.tangent
-        last, solve, sign, guess = math.inf, None, 0.0, None
-        for iteration in range(iterations):
-            if not point[-1] > 0:
-                return False
+    def _move(self) -> bool:
+        point, last = self.point + self.step * self.tangent, math.inf
+        self._matrix[-1] = self.metric * self.tangent
+        sides = np.zeros((len(point), 2))
+        sides[-1, 1] = 1
+        for iteration in range(8):
             here = self.logit.evaluate(point)
-            guess = guess or here
-            if iteration == 0 or iteration > 1 or self.step == 0:
-                solve, sign = self._factor(here, border)
-            if solve is None:
-                return False
-            change = solve(np.append(here.residual, 0.0))
+            here.derivatives(self._matrix[:-1])
+            sides[:-1, 0] = here.residual
+            (change, tangent), sign = _solve(self._matrix, sides, self.logit.model.meter)
             point = point - change
             # A policy feels differences between values, in units of the temperature.
-            size = (
-                max(np.ptp(change[:-1].reshape(2, -1), axis=1).max(), abs(change[-1])) / point[-1]
-            )
-            if not 0 <= size < last and self.step:
+            felt = max(np.ptp(change[:-1].reshape(2, -1), axis=1).max(), abs(change[-1]))
+            if not (sign and point[-1] > 0 and felt < last):
                 return False
-            if size < 0.003:
-                break
-            last = 0.8 * size
-        else:
-            return False
-        here = self.logit.evaluate(point)
-        solve, sign = self._factor(here, border)
-        # A change of sign means that the step has landed on a stretch that runs the other way.
-        if solve is None or sign * self.sign < 0:
-            return False
-        tangent = solve(np.append(np.zeros(len(point) - 1), 1.0))
-        self.tangent = tangent / math.sqrt(self.metric @ tangent**2)
-        self.point, self.here, self.sign = point, here, sign
-        self.step *= 2.0 if iteration < 2 else 1.4 if iteration < 4 else 1.0
-        return True
+            if felt < _SETTLED * point[-1]:
+                # The other sign means that the step has landed on a stretch that runs backwards.
+                if sign * self.sign < 0:
+                    return False
+                self.point, self.sign = point, sign
+                self.tangent = tangent / math.sqrt(self.metric @ tangent**2)
+                self.step *= (2.0, 1.5, 1.0, 0.7)[min(iteration, 3)]
+                return True
+            last = 0.7 * felt if self.step else math.inf
+        return False
 
-    def _factor(
-        self, at: Evaluation, border: Floats
-    ) -> tuple[Callable[[Floats], Floats] | None, float]:
-        """A solver for the derivatives with the row `border` added, and their determinant's sign."""
-        from scipy.linalg import lapack
 
-        in_values, in_temperature = at.derivatives()
-        if not isinstance(in_values, np.ndarray):
-            in_values = in_values.toarray()
-        matrix = np.empty((len(border),) * 2, order="F")
-        matrix[:-1, :-1], matrix[:-1, -1], matrix[-1] = in_values, in_temperature, border
-        self.logit.model.meter.work += len(border) ** 3 // 50 + 5 * matrix.size
-        factors, pivots, failed = lapack.dgetrf(matrix, overwrite_a=True)
-        if failed or not np.isfinite(factors.diagonal()).all():
-            return None, 0.0
-        flips = (pivots != np.arange(len(pivots))).sum() + (factors.diagonal() < 0).sum()
-        return lambda b: lapack.dgetrs(factors, pivots, b)[0], -1.0 if flips % 2 else 1.0
+def _solve(matrix: Floats, sides: Floats, meter: Meter) -> tuple[Floats, float]:
+    """[2, N] The solutions for `sides` [N, 2], and the determinant's sign, or 0 if singular."""
+    from scipy.linalg import lapack
+
+    size = len(matrix)
+    meter.work += size**3 // 50 + 2 * size**2
+    factors, pivots, singular = lapack.dgetrf(matrix.T)
+    flips = (pivots != np.arange(size)).sum() + (factors.diagonal() < 0).sum()
+    if singular:
+        return sides.T, 0.0
+    return lapack.dgetrs(factors, pivots, sides, trans=1)[0].T, -1.0 if flips % 2 else 1.0

@@ -1,17 +1,22 @@
-"""The equations of a logit equilibrium, in which both players choose by a softmax of their Q-values.
+"""The equations of a logit equilibrium, where both players choose by a softmax of their Q-values.
 
-The unknowns are a point `(manager's values [S], worker's values [S], temperature)`, with values
-taken at an epoch's start. A pass backwards over the clock gives both policies and new values; an
-equilibrium is a point where the values do not change. At temperature 0 it meets Definition 1.
+The unknowns are a point `(manager's values [L], worker's values [L], temperature)`, with values
+taken in the L states that are reachable at an epoch's start. A pass backwards over the clock gives
+both policies and new values; an equilibrium is a point where the values do not change.
+At temperature 0 it meets Definition 1.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from hrl_games.analysis.engine.problem import CALL_WORK
+from hrl_games.analysis.engine.sweeps import Dynamics
 from hrl_games.analysis.seats import Play
-from hrl_games.core.arrays import Bools, Floats
+from hrl_games.core.arrays import Bools, Floats, Ints
+from hrl_games.core.jit import kernel
+
+_NEGLIGIBLE = 1e-14
 
 
 class Softmax(NamedTuple):
@@ -24,8 +29,9 @@ class Softmax(NamedTuple):
 
     @classmethod
     def of(cls, q: Floats, log_prior: Floats, temperature: float) -> "Softmax":
-        top = q.max(axis=-2, keepdims=True)
-        weights = np.exp(np.maximum((q - top) / temperature + log_prior, -100))
+        tilted = q + temperature * log_prior
+        top = tilted.max(axis=-2, keepdims=True)
+        weights = np.exp(np.maximum((tilted - top) / temperature, -100))
         total = weights.sum(axis=-2, keepdims=True)
         policy, value = weights / total, top + temperature * np.log(total)
         advantage = np.maximum((q - value) / temperature, -200)
@@ -43,7 +49,7 @@ class Logit:
         from scipy.sparse import csr_array
 
         self.model = model = prior.model
-        game = model.game
+        game, self.live = model.game, np.flatnonzero(model.live)
         offsets, target, weight, _ = model.dynamics
         self.n_states = n_states = game.n_states
         arrays = weight, target.astype(np.int32), offsets.astype(np.int32)
@@ -52,7 +58,8 @@ class Logit:
         self.manager_reward, self.worker_reward = (
             _unit(reward, model.reachable) for reward in (model.world_reward, model.pay)
         )
-        self.manager_prior, self.worker_prior = np.log(prior.manager), np.log(prior.worker)
+        with np.errstate(divide="ignore"):  # a choice with no weight is never made
+            self.manager_prior, self.worker_prior = np.log(prior.manager), np.log(prior.worker)
         self._table_work = 20 * game.n_goals * game.period * (self.moves.nnz + 2 * len(offsets))
 
     def evaluate(self, point: Floats) -> "Evaluation":
@@ -65,12 +72,14 @@ class Logit:
 
 
 class Evaluation:
-    """The equations at one `point`: their `residual` [2S], the policies, and the derivatives."""
+    """The equations at one `point`: their `residual` [2L], the policies, and the derivatives."""
 
     def __init__(self, logit: Logit, point: Floats) -> None:
-        self.logit, game, live = logit, logit.model.game, logit.model.live
+        self.logit, game, live = logit, logit.model.game, logit.live
         self.temperature = temperature = float(point[-1])
-        earned, worth = point[:-1].reshape(2, 1, -1).repeat(game.n_goals, axis=1)
+        values = np.zeros((2, game.n_goals, game.n_states))
+        values[..., live] = point[:-1].reshape(2, 1, -1)
+        earned, worth = values
         self._clocks = []
         for clock in reversed(range(game.period)):
             q = logit.worker_reward[:, clock] + game.worker_discount * logit.expect(worth)
@@ -82,55 +91,91 @@ class Evaluation:
         self._shift = manager.shift(worth, temperature)
         self.manager = manager.policy
         self.worker = np.stack([worker.policy for worker, _ in self._clocks[::-1]], axis=1)
-        new = np.concatenate([manager.value * live, _mean(manager.policy, worth) * live])
+        new = np.concatenate([manager.value[live], _mean(manager.policy, worth)[live]])
         self.residual = new - point[:-1]
 
-    def derivatives(self) -> tuple[Any, Floats]:
-        """The residual's derivative in the values [2S, 2S], as a sparse array, and in the
-        temperature [2S]."""
-        from scipy import sparse
-
+    def derivatives(self, out: Floats) -> None:
+        """Set `out` [2L, 2L + 1] to the residual's derivatives in the point."""
         logit, model, game = self.logit, self.logit.model, self.logit.model.game
-        # For each goal, stacked: `flow` is the chance of each state at the epoch's end, and
-        # `pull` is the derivative of the manager's value in the worker's values there.
-        flow = pull = None
         earned, worth = np.zeros((2, game.n_goals, game.n_states))
-        for done, (worker, shift) in enumerate(self._clocks):
-            step, sway = (_weighted(logit.moves, w, done > 0) for w in (worker.policy, shift))
-            sway *= game.worker_discount ** (done + 1)
-            if flow is None:
-                flow, pull = step, sway
-            else:
-                flow, pull = _dense_if_full(flow), _dense_if_full(pull)
-                model.meter.work += (
-                    8 * step.nnz * flow.size // flow.shape[0] // (1 if sparse.issparse(flow) else 8)
-                )
-                flow, pull = step @ flow, sway @ flow + game.manager_discount * (step @ pull)
+        for worker, shift in self._clocks:
             later = game.worker_discount * logit.expect(worth)
             earned = game.manager_discount * _mean(worker.policy, logit.expect(earned))
             earned += _mean(shift, later - worker.advantage)
             worth = _mean(worker.policy, later) + worker.warming
+        manager = self._manager
+        managers = _mean(manager.policy, earned) + manager.warming
+        workers = _mean(manager.policy, worth) + _mean(self._shift, earned - manager.advantage)
+        out[:, -1] = np.concatenate([managers[logit.live], workers[logit.live]])
 
-        manager, shift = self.manager * model.live, self._shift * model.live
-        chosen, swayed = _over_goals(manager), _over_goals(shift)
-        ends, own = chosen @ flow, game.worker_discount**game.period
-        blocks = [
-            [game.epoch_discount * ends, chosen @ pull],
-            [game.epoch_discount * (swayed @ flow), own * ends + swayed @ pull],
-        ]
-        in_temperature = np.concatenate(
-            [
-                _mean(manager, earned) + self._manager.warming * model.live,
-                _mean(manager, worth) + _mean(shift, earned - self._manager.advantage),
-            ]
-        )
-        model.meter.work += 30 * game.period * CALL_WORK + 10 * flow.size
-        if sparse.issparse(flow) and sparse.issparse(pull):
-            return sparse.block_array(blocks) - sparse.eye_array(
-                len(in_temperature)
-            ), in_temperature
-        dense = [[b.toarray() if sparse.issparse(b) else b for b in row] for row in blocks]
-        return np.block(dense) - np.eye(len(in_temperature)), in_temperature
+        shifts = np.stack([shift for _, shift in self._clocks[::-1]], axis=1)
+        choices = np.stack([manager.policy, self._shift]), np.stack([self.worker, shifts])
+        discounts = game.manager_discount, game.worker_discount
+        arguments = model.dynamics, *map(np.ascontiguousarray, choices), *discounts, logit.live
+        model.meter.work += 2 * _value_derivatives(*arguments, out)  # type: ignore[call-arg]
+
+
+@kernel
+def _value_derivatives(
+    dynamics: Dynamics,
+    manager: Floats,
+    worker: Floats,
+    manager_discount: float,
+    worker_discount: float,
+    live: Ints,
+    out: Floats,
+) -> int:
+    """Set all but the last column of `out`, by the chain rule from each state. Returns the work.
+
+    `manager` [2, G, S] and `worker` [2, G, T, A, S] each stack a policy and its `Softmax.shift`.
+    """
+    offsets, target, weight, _ = dynamics
+    _, n_goals, period, n_actions, n_states = worker.shape
+    size, work = len(live), 0
+    # For each state: its chance, and the weight that the worker's value there has in the manager's.
+    now, later = np.zeros((n_states, 2)), np.zeros((n_states, 2))
+    for row in range(size):
+        for column in range(2 * size):
+            out[row, column] = -1.0 if column == row else 0.0
+            out[size + row, column] = -1.0 if column == size + row else 0.0
+        for goal in range(n_goals):
+            chosen, swayed = manager[0, goal, live[row]], manager[1, goal, live[row]]
+            if chosen + abs(swayed) < _NEGLIGIBLE:
+                continue
+            now[live[row], 0] = 1.0
+            for clock in range(period):
+                work += n_states
+                for state in range(n_states):
+                    chance, pull = now[state, 0], now[state, 1]
+                    if chance == 0:
+                        continue
+                    now[state, 0] = now[state, 1] = 0.0
+                    for action in range(n_actions):
+                        share = worker[0, goal, clock, action, state]
+                        shift = worker[1, goal, clock, action, state]
+                        if share + abs(shift) < _NEGLIGIBLE:
+                            continue
+                        flow = chance * share
+                        sway = worker_discount * (
+                            pull * share + chance * shift * manager_discount**clock
+                        )
+                        first = action * n_states + state
+                        for outcome in range(offsets[first], offsets[first + 1]):
+                            later[target[outcome], 0] += flow * weight[outcome]
+                            later[target[outcome], 1] += sway * weight[outcome]
+                            work += 1
+                now, later = later, now
+            far, own = manager_discount**period, worker_discount**period
+            for column in range(size):
+                chance, pull = now[live[column], 0], now[live[column], 1]
+                if chance != 0:
+                    out[row, column] += chosen * far * chance
+                    out[row, size + column] += chosen * pull
+                    out[size + row, column] += swayed * far * chance
+                    out[size + row, size + column] += chosen * own * chance + swayed * pull
+            for state in range(n_states):
+                now[state, 0] = now[state, 1] = 0.0
+    return work + 2 * size * size
 
 
 def _mean(weights: Floats, values: Floats) -> Floats:
@@ -142,38 +187,3 @@ def _unit(reward: Floats, reachable: Bools) -> Floats:
     reward = reward * reachable[:, None]
     sizes = np.abs(reward[reward != 0])
     return reward / np.median(sizes) if sizes.size else reward
-
-
-def _weighted(moves: Any, weights: Floats, by_goal: bool) -> Any:
-    """[G * S, S] The sum over actions of `moves` times `weights` [G, A, S].
-
-    `by_goal` puts each goal's block on the diagonal of a [G * S, G * S] array instead. Negligible
-    weights are dropped, which keeps the array sparse as the policies harden.
-    """
-    from scipy.sparse import csr_array
-
-    n_goals, _, n_states = weights.shape
-    goal, action, state = np.nonzero(np.abs(weights) > 1e-14)
-    places = goal * n_states + state, action * n_states + state
-    result = (
-        csr_array((weights[goal, action, state], places), (n_goals * n_states, moves.shape[0]))
-        @ moves
-    )
-    if not by_goal:
-        return result
-    first = np.repeat(np.arange(n_goals) * n_states, np.diff(result.indptr[::n_states]))
-    return csr_array((result.data, result.indices + first, result.indptr), (result.shape[0],) * 2)
-
-
-def _over_goals(weights: Floats) -> Any:
-    """[S, G * S] The array that sums stacked goals' rows with `weights` [G, S]."""
-    from scipy.sparse import csr_array
-
-    goal, state = np.nonzero(np.abs(weights) > 1e-14)
-    places = state, goal * weights.shape[1] + state
-    return csr_array((weights[goal, state], places), (weights.shape[1], weights.size))
-
-
-def _dense_if_full(array: Any) -> Any:
-    full = not isinstance(array, np.ndarray) and 8 * array.nnz > array.shape[0] * array.shape[1]
-    return array.toarray() if full else array
