@@ -1,0 +1,68 @@
+"""Run the study and save it."""
+
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from matplotlib.figure import Figure
+
+from hrl_games.core.arrays import whole_number
+from hrl_games.core.limits import require_memory
+from hrl_games.experiments.executors import Backend, Progress, parallel_map
+from hrl_games.experiments.manifest import claim, json_text
+from hrl_games.experiments.paper.conditions import CONDITIONS, FIRST_GREEN, MOVED_GREEN, PERIODS
+from hrl_games.experiments.paper.summary import summarise
+from hrl_games.experiments.paper.text import markdown
+from hrl_games.experiments.paper.trial import Trial, run_seed
+from hrl_games.experiments.plots.canvas import save_figure
+from hrl_games.experiments.plots.curves import plot_learning
+from hrl_games.experiments.sweeps.tables import csv_text
+
+
+def reproduce(
+    out: str | Path,
+    *,
+    seeds: int = 100,
+    episodes: int = 5000,
+    workers: int | None = None,
+    executor: Backend = None,
+    progress: Progress | None = None,
+) -> dict[str, Any]:
+    """Run the paper's Section 5 on seeds 0 to `seeds - 1`, save it in `out`, and give the summary."""
+    seeds, episodes = whole_number("seeds", seeds, 1), whole_number("episodes", episodes, 1)
+    size = 16 * len(CONDITIONS) * seeds * (episodes + 100)
+    require_memory(size, "The study's learning curves", "Use fewer seeds or episodes.")
+    out = claim(out, "reproduction")
+    run_seed(0, 1)  # compiles once, for the workers to share
+    one_seed = partial(run_seed, episodes=episodes)
+    found = parallel_map(
+        one_seed, range(seeds), workers=workers, executor=executor, progress=progress
+    )
+    trials = [trial for group in found for trial in group]
+    summary = summarise(trials, episodes)
+    rows = [
+        {key: cell for key, cell in vars(trial).items() if key != "returns"} for trial in trials
+    ]
+    files = {
+        "runs.csv": csv_text(rows),
+        "summary.json": json_text(summary),
+        "summary.md": markdown(summary),
+    }
+    for name, text in files.items():
+        (out / name).write_text(text, encoding="utf-8")
+    save_figure(figure(trials), out / "figure.png")
+    return summary
+
+
+def figure(trials: list[Trial]) -> Figure:
+    """The paper's Figure 4 with confidence bands: a row for each reading, a column for each task."""
+    picture = Figure(figsize=(11, 7), layout="constrained")
+    for rule, row in zip(PERIODS, picture.subplots(2, 2, sharex=True, sharey=True), strict=True):
+        for green, axes in zip((FIRST_GREEN, MOVED_GREEN), row, strict=True):
+            names = [c.name for c in CONDITIONS if c.green == green and c.rule in (rule, None)]
+            shown = [trial for trial in trials if trial.condition in names]
+            curves = {name: [t.returns for t in shown if t.condition == name] for name in names}
+            plot_learning(curves, optimum=shown[0].optimal_return, axes=axes)
+            axes.set_title(f'reward "{rule}", T = {PERIODS[rule]}, green tile at {green}')
+            axes.label_outer()
+    return picture

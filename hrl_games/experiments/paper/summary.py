@@ -1,0 +1,126 @@
+"""The study's figures over seeds, beside the paper's."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+
+from hrl_games.experiments.paper.conditions import CONDITIONS, PERIODS, Condition
+from hrl_games.experiments.paper.trial import MAX_STEPS, PAPER_RETURN, Trial
+from hrl_games.experiments.statistics import bootstrap
+from hrl_games.game.game import PLAYERS
+from hrl_games.learners.protocol import Seat
+
+
+@dataclass(frozen=True)
+class Row:
+    """One condition. A median counts the seeds that never converge, and is `None` if half do not."""
+
+    condition: str
+    greedy_return: float
+    optimal_return: float
+    median_episodes: float | None
+    never_converged: int
+    median_episodes_to_49: float | None
+    never_reached_49: int
+    optimal_value: int
+    nash_start: int
+    stackelberg_start: int
+
+
+@dataclass(frozen=True)
+class Saving:
+    """1 less the ratio of two conditions' median episodes, with a 95% bootstrap interval."""
+
+    retrained: str
+    against: str
+    target: str
+    value: float | None
+    low: float | None
+    high: float | None
+
+
+def summarise(trials: Sequence[Trial], episodes: int) -> dict[str, Any]:
+    """Plain data: a `Row` for each condition, the savings, and every setting."""
+    groups = {c.name: [trial for trial in trials if trial.condition == c.name] for c in CONDITIONS}
+    savings = [
+        _saving(groups, condition.name, against, target, episodes)
+        for condition in CONDITIONS
+        if condition.after
+        for against in (f"{condition.rule}: second task from scratch", condition.after)
+        for target in ("converged_at", "reached_49_at")
+    ]
+    return {
+        "seeds": len(trials) // len(CONDITIONS),
+        "episodes": episodes,
+        "conditions": [asdict(_row(name, group)) for name, group in groups.items()],
+        "savings": [asdict(saving) for saving in savings],
+        "settings": {condition.name: _settings(condition) for condition in CONDITIONS},
+    }
+
+
+def _episodes(group: Sequence[Trial], target: str, never: float = math.inf) -> list[float]:
+    return [never if (count := getattr(trial, target)) is None else count for trial in group]
+
+
+def _median(group: Sequence[Trial], target: str) -> float | None:
+    median = float(np.median(_episodes(group, target)))
+    return median if math.isfinite(median) else None
+
+
+def _row(name: str, group: Sequence[Trial]) -> Row:
+    return Row(
+        condition=name,
+        greedy_return=float(np.median([trial.greedy_return for trial in group])),
+        optimal_return=group[0].optimal_return,
+        median_episodes=_median(group, "converged_at"),
+        never_converged=sum(trial.converged_at is None for trial in group),
+        median_episodes_to_49=_median(group, "reached_49_at"),
+        never_reached_49=sum(trial.reached_49_at is None for trial in group),
+        optimal_value=sum(trial.optimal_value for trial in group),
+        nash_start=sum(trial.nash_start for trial in group),
+        stackelberg_start=sum(trial.stackelberg_start for trial in group),
+    )
+
+
+def _saving(
+    groups: dict[str, list[Trial]], retrained: str, against: str, target: str, episodes: int
+) -> Saving:
+    def saved(new: Any, old: Any, axis: int) -> Any:
+        return 1 - np.median(new, axis=axis) / np.maximum(np.median(old, axis=axis), 1)
+
+    numbers: list[float | None] = [None] * 3
+    if all(_median(groups[name], target) is not None for name in (retrained, against)):
+        # In the interval, a seed that never converges ranks after all that do.
+        samples = (_episodes(groups[name], target, episodes + 1) for name in (retrained, against))
+        estimate = bootstrap(*samples, statistic=saved, paired=True)
+        numbers = [None if math.isnan(number) else number for number in estimate]
+    label = "optimal" if target == "converged_at" else str(PAPER_RETURN)
+    return Saving(retrained, against, label, *numbers)
+
+
+def _settings(condition: Condition) -> dict[str, Any]:
+    game = condition.game
+    settings: dict[str, Any] = {
+        "start": game.world.describe(int(game.world.start.argmax())),
+        "green": condition.green,
+        "max_steps": MAX_STEPS,
+        "rule": condition.rule,
+        "goals": condition.goals if condition.rule in PERIODS else None,
+        "period": game.period,
+        "tables_from": condition.after,
+    }
+    for player in PLAYERS if condition.rule else PLAYERS[1:]:
+        learner, seat = getattr(condition, player), Seat(game, player)
+        kept = condition.after and (player == "worker" or condition.keeps_manager)
+        settings[player] = {
+            "learner": type(learner).__name__,
+            "discount": getattr(game, f"{player}_discount"),
+            "step_size": learner.step_schedule(seat)._asdict(),
+            "count": learner.count,
+            "epsilon": learner.exploration_in(seat).bind(seat).schedule._asdict(),
+            "initial": "kept" if kept else float(learner.initial_values(seat)[0, 0]),
+        }
+    return settings

@@ -1,0 +1,101 @@
+"""The study's summary as Markdown."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from tabulate import tabulate
+
+_NOTES = """\
+A run has converged at the first episode from which its exact greedy return stays optimal. Medians
+count the seeds that never do. The paper reads convergence off one run's reward curve, on a layout
+whose coordinates it does not give, so its episodes and ours are not the same measure. Retraining
+moves the green tile and starts all visit counts and schedules again. It keeps the worker's table,
+or both tables, as the paper does. "enter" pays the worker for entering its goal, and "on" for each
+step that ends there."""
+
+
+def markdown(summary: dict[str, Any]) -> str:
+    title = f"# Four Rooms over {summary['seeds']} seeds, {summary['episodes']:,} episodes each"
+    parts = [title, _beside_the_paper(summary), _conditions(summary), _settings(summary), _NOTES]
+    return "\n\n".join(parts) + "\n"
+
+
+def _beside_the_paper(summary: dict[str, Any]) -> str:
+    rows = {row["condition"]: row for row in summary["conditions"]}
+    savings = {(s["retrained"], s["against"], s["target"]): s for s in summary["savings"]}
+
+    def column(rule: str, target: str, episodes: str) -> list[str]:
+        first, control = f"{rule}: first task", f"{rule}: second task from scratch"
+        cells = [f"{rows[first]['greedy_return']:.4g}"]
+        cells += [_count(rows[name][episodes]) for name in (first, control)]
+        for kept in (f"{rule}: retrained, both kept", f"{rule}: retrained, worker kept"):
+            cells.append(_count(rows[kept][episodes]))
+            cells += [_percent(savings[kept, against, target]) for against in (first, control)]
+        return cells
+
+    labels = ["greedy return", "episodes, first task", "episodes, second task from scratch"]
+    for kept in ("both tables", "the worker's table"):
+        labels += [f"episodes, retrained with {kept}"]
+        labels += ["... saved against the first task", "... saved against from scratch"]
+    paper = ["49", "about 1,870", "-", "about 1,450", "22%", "-", "-", "-", "-"]
+    ours = (
+        column("enter", "optimal", "median_episodes"),
+        column("on", "49", "median_episodes_to_49"),
+    )
+    header = ("median", "the paper", "enter, to the optimum", "on, to 49")
+    return _table(header, zip(labels, paper, *ours, strict=True))
+
+
+def _conditions(summary: dict[str, Any]) -> str:
+    header = ("condition", "return", "episodes to optimum", "never", "to 49", "never")
+    rows = [
+        (
+            row["condition"],
+            f"{row['greedy_return']:.4g} of {row['optimal_return']:.4g}",
+            _count(row["median_episodes"]),
+            row["never_converged"],
+            _count(row["median_episodes_to_49"]),
+            row["never_reached_49"],
+            *(row[name] for name in ("optimal_value", "nash_start", "stackelberg_start")),
+        )
+        for row in summary["conditions"]
+    ]
+    return _table((*header, "optimal value", "Nash", "Stackelberg"), rows)
+
+
+def _settings(summary: dict[str, Any]) -> str:
+    def schedule(parts: dict[str, float]) -> str:
+        decay = " (1 + n/{scale:g})^-{power:g}" if parts["power"] else ""
+        return ("{start:g}" + decay).format(**parts)
+
+    shown = ("enter: first task", "on: first task", "flat: first task", "all goals: 4 goals")
+    rows = [
+        (
+            f"{name.partition(':')[0]} {player}",
+            summary["settings"][name]["period"],
+            learner["discount"],
+            schedule(learner["step_size"]),
+            schedule(learner["epsilon"]),
+            f"{learner['initial']:.3g}",
+        )
+        for name in shown
+        for player in ("manager", "worker")
+        if (learner := summary["settings"][name].get(player))
+    ]
+    header = ("learner", "T", "discount", "step size, n visits", "epsilon, n episodes", "initial")
+    return _table(header, rows)
+
+
+def _count(episodes: float | None) -> str:
+    return "never" if episodes is None else f"{episodes:,.0f}"
+
+
+def _percent(saving: dict[str, Any]) -> str:
+    if saving["value"] is None:
+        return "-"
+    interval = "" if saving["low"] is None else f" ({saving['low']:.0%} to {saving['high']:.0%})"
+    return f"{saving['value']:.0%}{interval}"
+
+
+def _table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    return tabulate(rows, header, "github", disable_numparse=True)

@@ -1,0 +1,117 @@
+"""One seed of the study: every condition, trained and judged."""
+
+from dataclasses import dataclass, field
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from hrl_games.analysis.check import Checker
+from hrl_games.analysis.returns import optimal_return
+from hrl_games.core.arrays import Bools, Floats
+from hrl_games.experiments.paper.conditions import CONDITIONS, Condition
+from hrl_games.experiments.paper.watcher import action_losses, watch
+from hrl_games.game.game import FeudalGame
+from hrl_games.game.pair import Pair
+from hrl_games.learners.protocol import Agent, Seat
+from hrl_games.training.trainer import Trainer
+
+MAX_STEPS = 300
+PAPER_RETURN = 49
+_ROUND_OFF = 1e-9
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One condition on one seed."""
+
+    condition: str
+    seed: int
+    converged_at: int | None
+    """The first episode count from which the greedy return stayed optimal, if there is one."""
+    reached_49_at: int | None
+    """The same for a greedy return of at least the paper's 49."""
+    greedy_return: float
+    optimal_return: float
+    value: float
+    optimal_value: bool
+    nash_start: bool
+    stackelberg_start: bool
+    """Proved, by the flat optimum. There is no search here, so others may be provable too."""
+    returns: Floats = field(repr=False)
+
+
+class _Judge(NamedTuple):
+    checker: Checker
+    optimum: float
+    losses: Floats
+    manager: Seat
+    worker: Seat
+
+
+class _Bound(NamedTuple):
+    """A learner whose agent exists already."""
+
+    agent: Agent
+
+    def bind(self, seat: Seat) -> Agent:
+        return self.agent
+
+
+def run_seed(seed: int, episodes: int) -> list[Trial]:
+    pairs: dict[str | None, Pair] = {}
+    trials = []
+    for condition in CONDITIONS:
+        trial, pairs[condition.name] = run_trial(
+            condition, seed, episodes, pairs.get(condition.after)
+        )
+        trials.append(trial)
+    return trials
+
+
+def run_trial(
+    condition: Condition, seed: int, episodes: int, earlier: Pair | None = None
+) -> tuple[Trial, Pair]:
+    game = condition.game
+    judge = _judge(game)
+    manager, worker = condition.learners(earlier)
+    leader, slack = manager.bind(judge.manager), judge.optimum - PAPER_RETURN + _ROUND_OFF
+    watcher = watch(game, leader, worker.bind(judge.worker), judge.losses, episodes, slack)
+    trainer = Trainer(
+        game, manager=_Bound(leader), worker=_Bound(watcher), max_steps=MAX_STEPS, seed=seed
+    )
+    trainer.play(episodes)
+    pair = trainer.pair()
+    examination = judge.checker.examine(pair)
+    greedy = examination.greedy_return(MAX_STEPS)
+    watcher.shortfalls[episodes] = judge.optimum - greedy
+    trial = Trial(
+        condition=condition.name,
+        seed=seed,
+        converged_at=stays_from(watcher.shortfalls <= _ROUND_OFF),
+        reached_49_at=stays_from(watcher.shortfalls <= slack),
+        greedy_return=greedy,
+        optimal_return=judge.optimum,
+        value=examination.value.manager,
+        optimal_value=examination.value.manager >= judge.checker.flat_optimum - _ROUND_OFF,
+        nash_start=examination.holds("nash.start"),
+        stackelberg_start=examination.holds("stackelberg.start"),
+        returns=trainer.returns,
+    )
+    return trial, pair
+
+
+def stays_from(good: Bools) -> int | None:
+    """The first index from which `good` stays true, or `None` if it ends false."""
+    return int(np.flatnonzero(~good).max(initial=-1)) + 1 if good[-1] else None
+
+
+@cache
+def _judge(game: FeudalGame) -> _Judge:
+    return _Judge(
+        Checker(game, budget=0),
+        optimal_return(game.world, MAX_STEPS),
+        action_losses(game, MAX_STEPS),
+        Seat(game, "manager"),
+        Seat(game, "worker"),
+    )

@@ -1,0 +1,128 @@
+"""Follow the greedy return after every episode, from inside the compiled loop.
+
+An exact check between episodes would take a hundred times as long as the training. This one reads
+the live tables along the greedy paths only, and gives up once the return is out of range.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+
+from hrl_games.core.arrays import Floats, Ints
+from hrl_games.core.jit import inlined
+from hrl_games.game.game import FeudalGame
+from hrl_games.game.rules import Rules, make_rules, next_clock, worker_observation
+from hrl_games.learners.protocol import Agent, Transition
+from hrl_games.learners.tables import Table
+
+_STATE_BITS = 11  # a cell is a goal and one of Four Rooms' 1,040 states
+
+
+class Frontier(NamedTuple):
+    """Probability on a few of many cells, at each of two alternate steps."""
+
+    mass: Floats
+    """[2, cells]"""
+    cells: Ints
+    """[2, cells] The cells that hold some."""
+    sizes: Ints
+
+    def add(self, side: int, cell: int, mass: float) -> None:
+        if self.mass[side, cell] == 0 and mass > 0:
+            self.cells[side, self.sizes[side]] = cell
+            self.sizes[side] += 1
+        self.mass[side, cell] += mass
+
+    def pop(self, side: int) -> tuple[int, float]:
+        self.sizes[side] -= 1
+        cell = self.cells[side, self.sizes[side]]
+        mass, self.mass[side, cell] = self.mass[side, cell], 0.0
+        return cell, mass
+
+
+class Watcher(NamedTuple):
+    """Sits in the worker's seat, passes everything on to `worker`, and fills `shortfalls`."""
+
+    worker: Agent
+    manager_table: Table
+    worker_table: Table
+    rules: Rules
+    losses: Floats
+    """[max_steps, S * A] How much of the optimal return each action gives up at each step."""
+    frontier: Frontier
+    limit: float
+    shortfalls: Floats
+    """After each number of episodes, the optimal return less the greedy one, if within `limit`."""
+
+    def start_episode(self, episode: int) -> None:
+        self.record(episode)
+        self.worker.start_episode(episode)
+
+    def act(self, observation: int, rng: Generator) -> int:
+        return self.worker.act(observation, rng)
+
+    def learn(self, transition: Transition, rng: Generator) -> None:
+        self.worker.learn(transition, rng)
+
+    def q_table(self) -> Floats:
+        return self.worker_table.values
+
+    def record(self, episode: int) -> None:
+        rules, frontier = self.rules, self.frontier
+        self.arrive(0, rules.starts[0], 0, 0, 1.0)
+        lost, clock = 0.0, 0
+        for step in range(rules.max_steps):
+            side, later = step & 1, next_clock(rules, clock)
+            while frontier.sizes[side]:
+                cell, mass = frontier.pop(side)
+                goal, state = cell >> _STATE_BITS, cell & ((1 << _STATE_BITS) - 1)
+                row = worker_observation(rules, state, goal, clock)
+                share = mass / _ties(self.worker_table, row)
+                for action in range(self.worker_table.width()):
+                    if self.worker_table.values[row, action] == self.worker_table.best(row):
+                        outcome = state * rules.n_actions + action
+                        lost += share * self.losses[step, outcome]
+                        if lost <= self.limit and step + 1 < rules.max_steps:
+                            self.arrive(1 - side, rules.next_state[outcome], goal, later, share)
+            clock = later
+        self.shortfalls[episode] = lost if lost <= self.limit else np.inf
+
+    def arrive(self, side: int, state: int, goal: int, clock: int, mass: float) -> None:
+        if clock:
+            self.frontier.add(side, goal << _STATE_BITS | state, mass)
+            return
+        table = self.manager_table
+        share = mass / _ties(table, state)
+        for chosen in range(table.width()):
+            if table.values[state, chosen] == table.best(state):
+                self.frontier.add(side, chosen << _STATE_BITS | state, share)
+
+
+@inlined
+def _ties(table: Table, row: int) -> int:
+    best, ties = table.best(row), 0
+    for column in range(table.width()):
+        ties += table.values[row, column] == best
+    return ties
+
+
+def action_losses(game: FeudalGame, max_steps: int) -> Floats:
+    """`Watcher.losses`, for a deterministic world that never terminates."""
+    world = game.world
+    losses, values = np.empty((max_steps, world.n_outcomes)), np.zeros(world.n_states)
+    for step in reversed(range(max_steps)):
+        q = (world.reward + values[world.next_state]).reshape(world.n_states, -1)
+        values = q.max(axis=1)
+        losses[step] = (values[:, None] - q).ravel()
+    return losses
+
+
+def watch(
+    game: FeudalGame, manager: Any, worker: Any, losses: Floats, episodes: int, limit: float
+) -> Watcher:
+    """A watcher of two Q-learning agents, in a world like Four Rooms with one start."""
+    cells = (2, game.n_goals << _STATE_BITS)
+    frontier = Frontier(np.zeros(cells), np.zeros(cells, np.int64), np.zeros(2, np.int64))
+    rules, shortfalls = make_rules(game, len(losses)), np.full(episodes + 1, np.inf)
+    return Watcher(worker, manager.table, worker.table, rules, losses, frontier, limit, shortfalls)
