@@ -1,6 +1,6 @@
 """How quickly worlds load, and how well the default game is learned on them.
 
-    python benchmarks/worlds.py [loading] [learning] [held-out] [shared]
+    python benchmarks/worlds.py [loading] [learning] [others] [shared]
 
 Each part prints a Markdown table. Times are CPU seconds, with everything imported and compiled.
 """
@@ -26,9 +26,8 @@ STANDARD = (
     "MiniGrid-Empty-8x8-v0",
     "MiniGrid-DoorKey-5x5-v0",
 )
-HELD_OUT: tuple[tuple[str, dict[str, Any]], ...] = (
+OTHERS: tuple[tuple[str, dict[str, Any]], ...] = (
     ("FrozenLake8x8-v1", {}),
-    ("CliffWalkingSlippery-v1", {}),
     ("Taxi-v4", {"is_rainy": True}),
     ("MiniGrid-FourRooms-v0", {}),
     ("MiniGrid-LavaCrossingS9N2-v0", {}),
@@ -37,9 +36,13 @@ HELD_OUT: tuple[tuple[str, dict[str, Any]], ...] = (
     ("MiniGrid-KeyCorridorS3R2-v0", {}),
     ("MiniGrid-MultiRoom-N4-S5-v1", {}),
     ("MiniGrid-GoToDoor-6x6-v0", {}),
+    ("MiniGrid-UnlockPickup-v0", {}),
+    ("MiniGrid-PutNear-6x6-N2-v1", {}),
+    ("classic-four-rooms", {"moves": "turning", "slip": 0.1, "step_reward": -0.01}),
+    ("CliffWalkingSlippery-v1", {}),
     ("classic-four-rooms", {"target_ends": False}),
 )
-"""Worlds that played no part in choosing the defaults."""
+"""Only the last two, and the random arrays, played a part in choosing the defaults."""
 SEEDS = range(100, 120)
 
 
@@ -109,8 +112,8 @@ def learning() -> None:
     compare({name: hg.default_game(hg.load_world(name)) for name in STANDARD}, SEEDS)
 
 
-def held_out() -> None:
-    worlds = {f"{name} {given or ''}": hg.load_world(name, **given) for name, given in HELD_OUT}
+def others() -> None:
+    worlds = {f"{name} {given or ''}": hg.load_world(name, **given) for name, given in OTHERS}
     worlds["random arrays, 50 states"] = hg.World.from_arrays(*random_arrays(50))
     compare({name: hg.default_game(world) for name, world in worlds.items()}, SEEDS[:10])
 
@@ -121,7 +124,7 @@ def shared() -> None:
     compare(games, SEEDS[:10])
 
 
-PARTS = {"loading": loading, "learning": learning, "held-out": held_out, "shared": shared}
+PARTS = {"loading": loading, "learning": learning, "others": others, "shared": shared}
 
 
 def main() -> None:

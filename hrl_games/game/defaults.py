@@ -5,17 +5,20 @@ from typing import Any
 
 import numpy as np
 
-from hrl_games.core.arrays import Ints, discount_factor, whole_number
+from hrl_games.core.arrays import Ints, discount_factor
 from hrl_games.core.errors import InputError
 from hrl_games.game import goal_sets
 from hrl_games.game.game import FeudalGame, require_room
 from hrl_games.game.goals import GoalRule, TowardGoal, goal_rule
-from hrl_games.worlds.graph import live_outcomes, steps_from, steps_lost, visited_states
+from hrl_games.worlds.graph import live_outcomes, steps_from, visited_states
+from hrl_games.worlds.planning import start_value, steps_lost
 from hrl_games.worlds.world import World
 
-PERIOD = 5
+GOAL_PERIOD, SHARED_PERIOD = 10, 2
+"""A long epoch shows the manager what a goal is worth; a short one keeps the tables small."""
 ENDING_DISCOUNT, ENDLESS_DISCOUNT, GOAL_DISCOUNT = 0.99, 0.95, 0.8
 MOST_DOORWAYS = 8
+ERRAND_LOSS = 0.02
 WORLD_MARGIN = 10
 """How many times the world's reward outweighs all that goals could ever pay, where it is shared."""
 
@@ -42,17 +45,15 @@ def default_game(
         ends = world.terminated[live_outcomes(world)].any()
         manager_discount = ENDING_DISCOUNT if ends else ENDLESS_DISCOUNT
     manager_discount = discount_factor("manager_discount", manager_discount)
-    goals = default_goals(world) if goals is None else goals
+    errand = rule in (None, "toward") and is_errand(world, manager_discount)
+    goals = default_goals(world, errand) if goals is None else goals
     goals = goal_sets.named_goals(world, goals) if isinstance(goals, str) else goals
-
     chosen = goal_rule("toward" if rule is None else rule, goals)
-    period = whole_number("period", PERIOD if period is None else period, 1)
-    require_room(world, len(chosen.goals), period)
-    goals_suffice = (
-        isinstance(chosen, TowardGoal)
-        and _holds_target(world, chosen)
-        and is_errand(world, manager_discount)
-    )
+    require_room(world, len(chosen.goals), 1)  # before any work is done for each goal
+
+    goals_suffice = errand and _holds_target(world, chosen)
+    if period is None:
+        period = GOAL_PERIOD if goals_suffice else SHARED_PERIOD
     if worker_discount is None:
         goals_alone = goals_suffice if world_weight is None else world_weight == 0
         worker_discount = GOAL_DISCOUNT if goals_alone else manager_discount
@@ -71,38 +72,26 @@ def default_game(
     )
 
 
-def default_goals(world: World) -> str:
-    """The target, and the marked tiles, a few doorways or the start, whichever comes first.
+def default_goals(world: World, errand: bool) -> str:
+    """The target, and the marked tiles, an errand's few doorways or the start.
 
     The set is small, since each goal adds a copy of the worker's table to be learned.
     """
     if world.layout and world.layout.marks:
         return "target+marked"
-    if world.layout and 0 < len(goal_sets.doorways(world)) <= MOST_DOORWAYS:
+    if errand and world.layout and 0 < len(goal_sets.doorways(world)) <= MOST_DOORWAYS:
         return "target+doorways"
     return "target+start"
 
 
 def is_errand(world: World, discount: float) -> bool:
-    """Whether heading for the target, by `steps_lost`, is an optimal policy in `world`.
-
-    It is if arriving there ends the episode, every step on the way pays the same c <= 0, no other
-    step pays more, and no other ending offers an escape from a cost c < 0. A policy's value is
-    then at most an increasing function of its mean of `discount ** steps`, and heading there
-    attains the bound.
-    """
-    live, best = live_outcomes(world), goal_sets.best_outcomes(world)
-    (target,) = goal_sets.target(world)
-    arrives = live & np.isin(world.next_state, target, kind="table")
-    if not world.terminated[best].all() or (arrives != best).any():
+    """Whether the best outcomes end the episode, and heading for them is always near optimal."""
+    if not world.terminated[goal_sets.best_outcomes(world)].all():
         return False
-    others = live & ~best
-    wage = world.reward[others].max() if others.any() else 0.0
-    if wage > 0 or (wage < 0 and world.terminated[others].any()):
-        return False
-    on_the_way = others & (steps_lost(world, target, discount).ravel() == 0)[world.row]
-    worth_it = wage < 0 or world.reward[best][0] > 0
-    return bool(worth_it and (world.reward[on_the_way] == wage).all())
+    astray = steps_lost(world, goal_sets.target(world)[0], discount) > 0
+    best = start_value(world, discount, lambda q: q.max(axis=1))
+    heading = start_value(world, discount, lambda q: np.where(astray, np.inf, q).min(axis=1))
+    return heading >= best - ERRAND_LOSS * abs(best)
 
 
 def _holds_target(world: World, rule: GoalRule) -> bool:

@@ -12,8 +12,9 @@ import numpy as np
 
 from hrl_games.core.arrays import Floats, Ints, discount_factor, real_number
 from hrl_games.core.errors import InputError
-from hrl_games.worlds.graph import steps_lost, steps_to
+from hrl_games.worlds.graph import steps_to
 from hrl_games.worlds.options import one_of
+from hrl_games.worlds.planning import steps_lost
 from hrl_games.worlds.world import World
 
 

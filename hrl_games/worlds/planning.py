@@ -1,0 +1,61 @@
+"""A bounded amount of value iteration, for designing rewards. No verdict rests on it."""
+
+from collections.abc import Callable
+from functools import reduce
+from typing import Any
+
+import numpy as np
+
+from hrl_games.core.arrays import Floats, Ints
+from hrl_games.worlds.graph import live_states, steps_to
+from hrl_games.worlds.world import World
+
+_MOST_SWEEPS, _MOST_WORK = 5000, 2 * 10**9
+
+
+def steps_lost(world: World, states: Ints, discount: float) -> Floats:
+    """[S, A] How many steps later than the best action each one arrives in `states`, or infinity.
+
+    Where chance plays a part, a way whose mean of `discount ** steps` is `discount ** n` counts as
+    n steps. Where no action leads there, none loses anything.
+    """
+    fewest, arrives = steps_to(world, states), np.isin(world.next_state, states, kind="table")
+    onward = np.where(world.terminated & ~arrives, np.inf, fewest[world.next_state])
+    least = np.minimum.reduceat(onward, world.offsets[: -1 : world.n_actions])
+    # Each state's mean is held as a share of its luckiest way's, so that far ones do not vanish.
+    detour = onward - np.where(np.isinf(least), 0, least)[world.row // world.n_actions]
+    weights = _matrix(world, discount**detour)
+    shares = np.ones(world.n_states)
+    for _ in _sweeps(world):
+        by_action = (weights @ shares).reshape(world.n_states, world.n_actions)
+        best = reduce(np.maximum, by_action.T)
+        shares, before = np.where(fewest == 0, 1, best), shares
+        if (before - shares <= 1e-11 * shares).all():
+            break
+    ratio = np.divide(by_action, best[:, None], np.ones_like(by_action), where=best[:, None] > 0)
+    with np.errstate(divide="ignore"):
+        return np.asarray(np.round(np.log(ratio) / np.log(discount), 5))  # so that ties are exact
+
+
+def start_value(world: World, discount: float, choose: Callable[[Floats], Floats]) -> float:
+    """About the value from the start, if `choose` turns action values [S, A] into values [S]."""
+    onward, live = _matrix(world, discount * ~world.terminated), live_states(world)
+    values = np.zeros(world.n_states)
+    for _ in _sweeps(world):
+        q = world.expected_reward + (onward @ values).reshape(world.n_states, world.n_actions)
+        values, before = live * choose(q), values
+        if (np.abs(values - before) <= 1e-4 * (1 - discount) * np.abs(values)).all():
+            break
+    return float(world.start @ values)
+
+
+def _matrix(world: World, factor: Floats) -> Any:
+    """[S * A, S] Each outcome's probability times its `factor` [N]."""
+    from scipy.sparse import csr_array
+
+    shape = (world.n_states * world.n_actions, world.n_states)
+    return csr_array((world.probability * factor, world.next_state, world.offsets), shape)
+
+
+def _sweeps(world: World) -> range:
+    return range(min(_MOST_SWEEPS, 1 + _MOST_WORK // world.n_outcomes))
