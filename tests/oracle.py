@@ -5,6 +5,7 @@ worker's decision points are flattened in the order (state, goal, clock).
 """
 
 import itertools
+from functools import cached_property
 
 import numpy as np
 from hypothesis import strategies as st
@@ -51,9 +52,16 @@ class Oracle:
         self.rewards = world.expected_reward
         self.pay = game.worker_reward.reshape(-1, n_actions)
         self.world_pay = np.repeat(self.rewards, n_goals * period, axis=0)
-        anything = np.full((n_states, n_goals), 1 / n_goals)
-        self.reachable = self.path(anything, np.ones(self.shape))
-        self.live = self.reachable[:, 0, 0]
+
+    @cached_property
+    def reachable(self):
+        """[S, G, T]"""
+        return self.path(np.ones(self.shape[:2]), np.ones(self.shape))
+
+    @property
+    def live(self):
+        """[S] The states that are reachable at clock 0."""
+        return self.reachable[:, 0, 0]
 
     def worker_moves(self, manager):
         """[X, A, X] Eq. 5."""

@@ -38,7 +38,7 @@ def check(
     """Every verdict on `pair`, each computed from the model.
 
     `tolerance` is relative to each player's largest value. `budget` limits the search for a better
-    commitment in each Stackelberg scope; it counts work, and 1e9 is about a second.
+    commitment in each Stackelberg scope; it counts work, and 1e9 takes 1 to 3 seconds.
     """
     return Checker(game, tolerance=tolerance, budget=budget).examine(pair).report()
 

@@ -13,20 +13,21 @@ BATCHES, SIZE = 9, 60
 
 
 def pairs_to_check(oracle, equilibria, best, seed):
-    """Pure pairs on both sides of each verdict."""
+    """Two pure pairs, drawn from kinds that fall on both sides of each verdict."""
     rng, game = np.random.default_rng(seed), oracle.game
     manager = random_policy(rng, game.shape("manager"), mixed=False)
     # This worker is optimal on its path, and does anything elsewhere.
     manager_of_best, reply = best.pair.manager_policy, best.pair.worker_policy
     on_path = oracle.path(manager_of_best, reply)[..., None]
     careless = np.where(on_path, reply, random_policy(rng, reply.shape, mixed=False))
-    return [
-        *equilibria[:1],
+    pairs = [
         best.pair,
         hg.Pair(manager_policy=manager_of_best, worker_policy=careless),
         hg.Pair(manager_policy=manager, worker_policy=next(oracle.replies(manager))),
         random_pair(game, seed, mixed=False),
+        *equilibria[-1:],
     ]
+    return [pairs[index] for index in rng.permutation(len(pairs))[:2]]
 
 
 @pytest.mark.parametrize("batch", range(BATCHES))

@@ -54,7 +54,7 @@ class Commitment:
 def best_commitment(game: FeudalGame, *, budget: int = DEFAULT_BUDGET) -> Commitment:
     """The pure manager policy that earns most from the start against a best-responding worker.
 
-    `budget` limits the search. It counts work, so results repeat; 1e9 is about a second.
+    `budget` limits the search. It counts work, so results repeat; 1e9 takes 1 to 3 seconds.
     """
     search = search_from_start(Model(game), work_budget(budget))
     best = search.best

@@ -74,8 +74,11 @@ class Differences:
             * (game.n_states + game.period * game.n_actions)
         )
 
-    def narrow(self, allowed: Bools, known: Known) -> Known:
-        """What holds within `allowed` [G, S, B], given what is `known` of a larger set."""
+    def narrow(self, allowed: Bools, known: Known) -> tuple[Known, Floats]:
+        """What holds within `allowed` [G, S, B], given what is `known` of a larger set.
+
+        Also returns roughly what each goal is worth to the worker [G, S, B].
+        """
         lead, low, high = known.lead.copy(), known.low, known.high
         allowed = allowed.transpose(1, 0, 2)
         n_states, _, n_cases = allowed.shape
@@ -83,6 +86,7 @@ class Differences:
         identity = np.eye(n_states, n_states + 1)[:, :, None]
 
         bounds, lowest, highest = self._intervals(allowed, known.values, lead)
+        worth = (lowest + highest).transpose(1, 0, 2) / 2
         heads, slack = self._pass(identity, lead, tighten=False)
         mean = np.einsum("sgb,sgkb->skb", share, heads)
         inverse = np.linalg.inv((identity - mean)[:, :-1].transpose(2, 0, 1)).transpose(1, 2, 0)
@@ -113,7 +117,7 @@ class Differences:
         middle, radius = values[:, -1], _reach(values)
         np.maximum(bounds[:, 0], middle - radius, out=bounds[:, 0])
         np.minimum(bounds[:, 1], middle + radius, out=bounds[:, 1])
-        return Known(lead, bounds, centre - reach, centre + reach)
+        return Known(lead, bounds, centre - reach, centre + reach), worth
 
     def actions(self, known: Known) -> Bools:
         """[G, T, A, S, B] The actions that may be a best response."""
@@ -148,7 +152,7 @@ class Differences:
         Returns each goal's form [S, G, S + 1, B], and how far its value may be from that form
         [S, G, B]. With `tighten`, the unknowns run from -1 to 1 and `lead` is narrowed in place.
         """
-        n_actions, n_states = self.moves.shape[:2]
+        n_actions = len(self.moves)
         forms, slack = values[:, None], np.zeros(lead.shape[3:])
         for clock in range(len(lead) - 1, -1, -1):
             pay, ahead = self.pay[clock], lead[clock]

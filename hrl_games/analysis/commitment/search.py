@@ -13,7 +13,7 @@ from hrl_games.analysis.commitment.tree import Tree
 from hrl_games.analysis.engine.problem import CALL_WORK, one_hot
 from hrl_games.core.arrays import Ints, whole_number
 
-_LOCAL_SHARE = 0.15
+_LOCAL_SHARE = 0.07
 """The local search's share of the work, where branch and bound stands a chance of closing."""
 
 
@@ -97,7 +97,7 @@ class Search:
         n_policies = model.live.sum() * np.log10(game.n_goals)
         share = _LOCAL_SHARE if n_policies < 20 else 0.6
         walk = local.Walk(self.objective, self._repeated)
-        local_work, tree_work, weighed = 0, 20 * CALL_WORK, None
+        local_work, tree_work, rounds, weighed = 0, 0, 0, None
         node_work = move_work = float(self._reply_work)
         while self._affords(3):
             before, left = model.meter.work, self.budget - self.spent
@@ -114,7 +114,10 @@ class Search:
             else:
                 count = int(np.clip(left / node_work / 2, 1, tree.batch))
                 leaves, hints = tree.grow(count, self._bar, weights)
-                self._settle(leaves, hints if tree_work % 4 == 0 else hints[:, :0])
+                self._settle(
+                    leaves,
+                    hints if (rounds := rounds + 1) <= 8 or rounds % 8 == 0 else hints[:, :0],
+                )
                 tree_work += (work := model.meter.work - before)
                 node_work = work / max(tree.tested, 1)
             yield

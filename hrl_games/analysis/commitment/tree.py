@@ -24,7 +24,7 @@ from hrl_games.core.arrays import Bools, Floats, Ints
 DIFFERENCES_STATES = 40
 """The most states for which the tighter, dense test of the worker's actions pays."""
 
-_BATCH_NUMBERS = 2**18
+_BATCH_NUMBERS = 2**17
 _BEST_FIRST_BYTES = 2**27
 
 
@@ -35,7 +35,7 @@ class Nodes:
     allowed: Bools
     """[G, S, B]"""
     values: Floats
-    """[S, B] A bound on the manager's values: the node's own, or its parent's until it is tested."""
+    """[S, B] A bound on the manager's values: the parent's, until the node is tested."""
     known: tuple[Floats, ...]
     """The arrays of a `Known`, or none."""
 
@@ -124,10 +124,9 @@ class Tree:
         allowed = nodes.allowed.reshape(shape[0], -1)
         known: tuple[Floats, ...] = ()
         if self._differences:
-            known = found = self._differences.narrow(nodes.allowed, Known(*nodes.known))
-            actions = self._differences.actions(found)
+            found, worth = self._differences.narrow(nodes.allowed, Known(*nodes.known))
+            known, actions = found, self._differences.actions(found)
             actions = actions.reshape(*actions.shape[:3], -1)
-            worth = (found.low + found.high).transpose(1, 0, 2) / 2
         else:
             intervals = intervals or Intervals(model, allowed)
             actions, worth = intervals.actions, intervals.worth.reshape(shape)

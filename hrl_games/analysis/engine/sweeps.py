@@ -25,7 +25,7 @@ class Dynamics(NamedTuple):
     weight: Floats
     """[N] The outcome's probability, or 0 if it terminates."""
     copies: int = 1
-    """How many separate copies of one world these are. State `s` of copy `c` is `s * copies + c`."""
+    """The number of separate copies of a world. State `s` of copy `c` is `s * copies + c`."""
 
 
 @inlined

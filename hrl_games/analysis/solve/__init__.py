@@ -1,6 +1,8 @@
 """Find an equilibrium of any game: a pure one by best responses, or else a mixed one."""
 
 from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
 
 from hrl_games.analysis.bellman import TableCheck
 from hrl_games.analysis.best_response import with_tables
@@ -17,8 +19,8 @@ from hrl_games.core.errors import InputError, TooLargeError
 from hrl_games.game.game import FeudalGame
 from hrl_games.game.pair import Pair
 
-DEFAULT_BUDGET = 8 * 10**9
-_ENUMERATED = 10**6
+DEFAULT_BUDGET = 6 * 10**9
+_ENUMERATED = 10**5
 
 
 class SolveError(InputError):
@@ -39,7 +41,7 @@ def solve(
     """A pair that meets Definition 1: of those found, the best for the manager from the start.
 
     It has tables and policies, and has passed the `bellman` check at `tolerance`. `budget` counts
-    work, and 1e9 is about a second; `SolveError` says that it ended first.
+    work, and 1e9 takes 1 to 3 seconds; `SolveError` says that it ended first.
     """
     model, budget = Model(game), work_budget(budget)
     judge = _Judge(model, real_number("tolerance", tolerance, 0))
@@ -63,14 +65,14 @@ def solve(
 
 
 def _pure(model: Model, budget: int, seed: int) -> Iterator[Play]:
+    runs = None
     if model.game.n_goals > 1 and enumeration_size(model) <= min(_ENUMERATED, budget / 1000):
-        try:
-            if plays := pure_plays(model):
-                yield plays[0]
-        except TooLargeError:
-            pass  # so many ties or equilibria that best responses will find one
+        # With too many ties or equilibria to list, best responses will have to find one.
+        with suppress(TooLargeError):
+            yield from pure_plays(model)[:1]
+            runs = 1  # every policy has been tried, but another way to break ties may earn more
     search = search_from_start(model, budget // 40)
-    yield from pure_candidates(search.best, model.meter.work + budget // 8, seed)
+    yield from islice(pure_candidates(search.best, model.meter.work + budget // 6, seed), runs)
 
 
 class _Judge:

@@ -19,9 +19,9 @@ from hrl_games.core.arrays import Bools, Floats
 MAX_STATES = 2_000
 """The most reachable states for which a mixed equilibrium is sought: each step is a dense LU."""
 
-_BLUR = 1e-2
+_BLUR = 0.1
 _HOTTEST, _FIRST_TRY, _COLDEST = 1e15, 1e-3, 1e-11
-_SETTLED = 0.1
+_SETTLED = 0.2
 
 
 def mixed_candidates(near: Play, limit: int, seed: int) -> Iterator[Play]:

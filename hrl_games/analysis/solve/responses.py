@@ -11,52 +11,66 @@ from hrl_games.analysis.engine.problem import one_hot
 from hrl_games.analysis.engine.sweeps import Indices
 from hrl_games.analysis.seats import Play
 from hrl_games.analysis.tolerance import tie_shares
-from hrl_games.core.arrays import Ints
+from hrl_games.core.arrays import Floats
 
-_STARTS = 4
+_STARTS, _MOST_STARTS = 4, 30
 _CYCLES = 8
-_ROUNDS = 200
+_FULL_ROUNDS = 6
+_ROUNDS = 30
 
 
 def pure_candidates(first: Reply, limit: int, seed: int) -> Iterator[Play]:
     """Where best responses end from `first`, from constant goals and from random ones.
 
-    A run that finds no equilibrium gives its closest pair. They stop when the work passes `limit`.
+    A run that finds no equilibrium gives its closest pair, and earns more random starts. They all
+    stop when the work passes `limit`.
     """
     model, rng = first.model, np.random.default_rng(seed)
     n_goals, n_states = model.every_goal.shape
     constant = islice(constant_goals(model, first), _STARTS)
-    drawn = (rng.integers(n_goals, size=n_states) for _ in range(_STARTS))
-    yield _alternate(first, limit, rng)
-    for goals in chain(constant, drawn) if n_goals > 1 else ():
-        if model.meter.work > limit:
+    drawn = (rng.integers(n_goals, size=n_states) for _ in range(_MOST_STARTS))
+    play, found = _alternate(first, limit, rng)
+    yield play
+    for number, goals in enumerate(chain(constant, drawn) if n_goals > 1 else ()):
+        if model.meter.work > limit or (found and number >= 2 * _STARTS):
             return
-        yield _alternate(Reply(model, one_hot(goals, n_goals)), limit, rng)
+        play, settled = _alternate(Reply(model, one_hot(goals, n_goals)), limit, rng)
+        found |= settled
+        yield play
 
 
-def _alternate(reply: Reply, limit: int, rng: np.random.Generator) -> Play:
+def _alternate(reply: Reply, limit: int, rng: np.random.Generator) -> tuple[Play, bool]:
+    """The pair with the least regret on the way from `reply`, and whether it has none."""
     model = reply.model
     seen: set[int] = set()
     cycles, least = 0, np.inf
-    for _ in range(_ROUNDS):
+    for turn in range(_ROUNDS):
         goals = reply.manager.argmax(axis=0)
-        better, regret, choice = _improvement(reply, goals)
-        if regret < least:
+        heads, choice = _prospects(reply)
+        regrets = (heads.max(axis=0) - reply.values) * model.live
+        tie = tie_shares(model.game.manager_discount)[0] * model.largest(heads, model.live)
+        tempted = np.flatnonzero(regrets > tie)
+        if (regret := regrets[tempted].sum()) < least:
             least, closest = regret, (reply, choice)
         cycles += (key := hash(goals.tobytes())) in seen
         seen.add(key)
-        if regret == 0 or cycles > _CYCLES or model.meter.work > limit:
+        if not len(tempted) or cycles > _CYCLES or model.meter.work > limit:
             break
-        if cycles:  # changing every state at once is what overshoots, so change only some
-            changed = np.flatnonzero(better != goals)
-            kept = rng.permutation(changed)[: len(changed) // 2]
-            better[kept] = goals[kept]
-        reply = Reply(model, one_hot(better, len(reply.manager)), reply.worker_values)
-    return closest[0].completed(closest[1])
+        if cycles or turn >= _FULL_ROUNDS:
+            # Changing every state at once is what overshoots, so change only some.
+            tempted = rng.permutation(tempted)[: 1 + len(tempted) // 3]
+        else:
+            worker = one_hot(choice, model.game.n_actions)
+            problem = model.problem("manager", model.every_goal, worker)
+            heads = problem.heads(problem.solve(model.live, reply.values))
+            tempted = np.flatnonzero(heads.max(axis=0) > (reply.manager * heads).sum(axis=0) + tie)
+        goals[tempted] = heads.argmax(axis=0)[tempted]
+        reply = Reply(model, one_hot(goals, len(heads)), reply.worker_values)
+    return closest[0].completed(closest[1]), bool(least == 0)
 
 
-def _improvement(reply: Reply, goals: Ints) -> tuple[Ints, float, Indices]:
-    """The manager's best response [S], which keeps tied `goals`; its regret; the worker's actions.
+def _prospects(reply: Reply) -> tuple[Floats, Indices]:
+    """What each goal would earn the manager [G, S] if tried once, and the worker's actions.
 
     The worker breaks ties for the manager where its goals lead, and against it elsewhere, which
     gives it the least cause to deviate.
@@ -67,16 +81,4 @@ def _improvement(reply: Reply, goals: Ints) -> tuple[Ints, float, Indices]:
     worker = one_hot(kind.choice, model.game.n_actions)
     own = model.reached(reply.manager, worker, model.live.astype(np.float64))[:, :, None]
     unkind = restricted(model, reply.manager, np.where(own, worker > 0, reply.optimal), sign=-1.0)
-    heads = -unkind.heads(-reply.values)
-    width = tie_shares(model.game.manager_discount)[0] * model.largest(heads, model.live)[0]
-    regret = float((heads.max(axis=0) - reply.values)[model.live].max())
-    if regret <= width:
-        return goals, 0.0, unkind.choice
-    problem = model.problem("manager", model.every_goal, one_hot(unkind.choice, worker.shape[2]))
-    heads = problem.heads(problem.solve(model.live, reply.values))
-    gains = heads.max(axis=0) - heads[goals, np.arange(len(goals))]
-    return (
-        np.where(model.live & (gains > width / 2), heads.argmax(axis=0), goals),
-        regret,
-        unkind.choice,
-    )
+    return -unkind.heads(-reply.values), unkind.choice

@@ -1,0 +1,163 @@
+"""The checks and solvers. Run: python -m benchmarks.solvers [checks commitments solve bounds]"""
+
+import multiprocessing
+import statistics
+import sys
+import time
+from concurrent.futures import ProcessPoolExecutor
+
+import numpy as np
+
+import hrl_games as hg
+from benchmarks.best_response import peak_bytes
+from benchmarks.timing import cpu_seconds, table
+from hrl_games.analysis.check import Checker
+from hrl_games.analysis.commitment import best_commitment
+from hrl_games.analysis.solve import SolveError, solve
+from hrl_games.game.gallery import gallery_game, random_game
+
+PATIENT = {"manager_discount": 0.9999, "worker_discount": 0.9999}
+
+
+def goal_reaching(n_states, n_goals, seed):
+    """Like the gallery's games: any state may follow, and the worker is paid on the goal state."""
+    rng = np.random.default_rng(seed)
+    transitions = rng.dirichlet(np.full(n_states, 0.3), (n_states, 2))
+    world = hg.World.from_arrays(transitions, rng.random((n_states, 2)), np.arange(n_states) == 0)
+    rule = hg.OnGoal(range(n_goals))
+    return hg.FeudalGame(world, rule, period=2, manager_discount=0.9, worker_discount=0.9)
+
+
+FAMILIES = {"random_game": random_game, "goal_reaching": goal_reaching}
+
+
+def timed(work, *arguments, **options):
+    began = time.process_time()
+    result = work(*arguments, **options)
+    return result, time.process_time() - began
+
+
+def random_tables(game):
+    rng = np.random.default_rng(0)
+    return hg.Pair(**{f"{p}_q": rng.random(game.shape(p)) for p in ("manager", "worker")})
+
+
+def warm_up():
+    """Load every kernel and library, so that no figure includes them."""
+    game = random_game(3000, 2, period=20, **PATIENT)
+    hg.check(game, random_tables(game), budget=0)
+    solve(gallery_game("no_pure_equilibrium"))
+
+
+def trained(episodes):
+    return lambda game: hg.train(game, episodes=episodes, seed=0).pair
+
+
+CHECKS = {
+    "default game, trained": (hg.four_rooms, {}, trained(5000)),
+    "260 goals, T = 10, solved": (hg.four_rooms, {"goals": "all", "period": 10}, solve),
+    "260 goals, T = 10, random tables": (
+        hg.four_rooms,
+        {"goals": "all", "period": 10},
+        random_tables,
+    ),
+    "260 goals, T = 10, trained": (hg.four_rooms, {"goals": "all", "period": 10}, trained(5000)),
+    "T = 100, discounts 0.9999": (hg.four_rooms, {"period": 100, **PATIENT}, random_tables),
+    "100,000 random states, discounts 0.9999": (
+        random_game,
+        {"n_states": 100_000, **PATIENT},
+        random_tables,
+    ),
+}
+
+
+def one_check(name, arrays):
+    make, options, _ = CHECKS[name]
+    warm_up()
+    game, pair = make(**options), hg.Pair(**arrays)
+    arrays.clear()
+    return timed(hg.check, game, pair)[1], peak_bytes()
+
+
+def checks():
+    rows = []
+    for name, (make, options, pair_for) in CHECKS.items():
+        arrays = pair_for(make(**options)).arrays()
+        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+            seconds, peak = pool.submit(one_check, name, arrays).result()
+        rows.append((name, f"{seconds:.2f}", f"{peak / 1e6:.0f}"))
+    table("A full check", ["game and pair", "CPU s", "process peak MB"], rows)
+
+    game = hg.four_rooms()
+    checker, pair = Checker(game), trained(5000)(game)
+
+    def during_training():
+        result = checker.examine(pair)
+        return result.value, result.holds("nash.start"), result.greedy_return(300)
+
+    print(f"Value, nash.start and greedy return: {1e3 * cpu_seconds(during_training, 101):.1f} ms")
+
+
+def commitments():
+    rows = []
+    for n_states, n_games in ((12, 9), (16, 3)):
+        for name, make in FAMILIES.items():
+            games = (make(n_states, 4, seed=seed) for seed in range(n_games))
+            runs = [timed(best_commitment, game, budget=2e10) for game in games]
+            closed, seconds = sum(best.closed for best, _ in runs), [s for _, s in runs]
+            figures = f"{statistics.median(seconds):.2f}", f"{max(seconds):.2f}"
+            rows.append((name, f"{n_states} x 4", f"{closed} of {n_games}", *figures))
+    table("best_commitment", ["family", "states x goals", "closed", "median s", "longest s"], rows)
+
+
+def try_solve(game):
+    try:
+        return solve(game)
+    except SolveError:
+        return None
+
+
+def solving():
+    game = hg.four_rooms()
+    pair, seconds = timed(solve, game)
+    report = hg.check(game, pair)
+    print(
+        f"Default game: {report.value.manager:.6f} of {report.flat_optimum:.6f} in {seconds:.2f} s"
+    )
+    rows = []
+    for name, make in FAMILIES.items():
+        runs = [timed(try_solve, make(200, 4, seed=seed)) for seed in range(10)]
+        pairs, seconds = [pair for pair, _ in runs if pair], [s for _, s in runs]
+        mixed = sum(pair.manager_policy.max(axis=1).min() < 1 for pair in pairs)
+        figures = f"{statistics.median(seconds):.2f}", f"{max(seconds):.2f}"
+        rows.append((name, f"{len(pairs)} of {len(runs)}", mixed, *figures))
+    table(
+        "solve, 200 states x 4 goals", ["family", "solved", "mixed", "median s", "longest s"], rows
+    )
+
+
+def bounds():
+    rows = []
+    for first_room in (False, True):
+        game = hg.four_rooms(rule="on", period=3, first_room=first_room)
+        best, seconds = timed(best_commitment, game)
+        figures = best.lower, best.upper, best.adverse_value, seconds
+        rows.append((first_room, *(f"{figure:.4f}" for figure in figures)))
+    table(
+        "best_commitment, T = 3, paid on the goal",
+        ["first room", "lower", "upper", "ties against", "CPU s"],
+        rows,
+    )
+
+
+PARTS = {"checks": checks, "commitments": commitments, "solve": solving, "bounds": bounds}
+
+
+def main(parts=PARTS):
+    warm_up()
+    for part in parts:
+        PARTS[part]()
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:] or PARTS)
