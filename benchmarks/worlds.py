@@ -78,10 +78,11 @@ def loading() -> None:
             raise SystemExit(f"{name} has {count:,} live states, not {expected:,}")
         row(name, f"{count:,}", f"{seconds:.1f}")
     header("sparse states", "outcomes", "seconds", "peak bytes an outcome")
-    for n_states in (10**5, 10**6):
+    for n_states in (10**5, 5 * 10**5, 10**6):
         arrays = random_arrays(n_states)
-        tracemalloc.start()
         world, seconds = timed(partial(hg.World.from_arrays, *arrays))
+        tracemalloc.start()
+        hg.World.from_arrays(*arrays)
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
         row(f"{n_states:,}", f"{world.n_outcomes:,}", f"{seconds:.2f}", peak // world.n_outcomes)

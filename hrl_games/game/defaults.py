@@ -1,11 +1,12 @@
 """A game for any world, with settings that follow from the world's structure."""
 
 from collections.abc import Iterable
+from functools import cache
 from typing import Any
 
 import numpy as np
 
-from hrl_games.core.arrays import Ints, discount_factor
+from hrl_games.core.arrays import Ints, discount_factor, whole_number
 from hrl_games.core.errors import InputError
 from hrl_games.game import goal_sets
 from hrl_games.game.game import FeudalGame, require_room
@@ -45,13 +46,14 @@ def default_game(
         ends = world.terminated[live_outcomes(world)].any()
         manager_discount = ENDING_DISCOUNT if ends else ENDLESS_DISCOUNT
     manager_discount = discount_factor("manager_discount", manager_discount)
-    errand = rule in (None, "toward") and is_errand(world, manager_discount)
-    goals = default_goals(world, errand) if goals is None else goals
+    errand = cache(lambda: rule in (None, "toward") and is_errand(world, manager_discount))
+    goals = default_goals(world, errand()) if goals is None else goals
     goals = goal_sets.named_goals(world, goals) if isinstance(goals, str) else goals
     chosen = goal_rule("toward" if rule is None else rule, goals)
-    require_room(world, len(chosen.goals), 1)  # before any work is done for each goal
+    shortest = SHARED_PERIOD if period is None else whole_number("period", period, 1)
+    require_room(world, len(chosen.goals), shortest)  # before any work is done for each goal
 
-    goals_suffice = errand and _holds_target(world, chosen)
+    goals_suffice = _holds_target(world, chosen) and errand()
     if period is None:
         period = GOAL_PERIOD if goals_suffice else SHARED_PERIOD
     if worker_discount is None:
@@ -86,11 +88,19 @@ def default_goals(world: World, errand: bool) -> str:
 
 def is_errand(world: World, discount: float) -> bool:
     """Whether the best outcomes end the episode, and heading for them is always near optimal."""
-    if not world.terminated[goal_sets.best_outcomes(world)].all():
+    live, best_ones = live_outcomes(world), goal_sets.best_outcomes(world)
+    if not world.terminated[best_ones].all():
         return False
-    astray = steps_lost(world, goal_sets.target(world)[0], discount) > 0
-    best = start_value(world, discount, lambda q: q.max(axis=1))
-    heading = start_value(world, discount, lambda q: np.where(astray, np.inf, q).min(axis=1))
+    (target,) = goal_sets.target(world)
+    arrives = np.isin(world.next_state, target, kind="table")
+    if (
+        np.array_equal(np.sign(world.reward[live]), arrives[live])
+        and best_ones[live & arrives].all()
+    ):
+        return True  # only arriving pays, so heading there is the world's own task
+    astray = steps_lost(world, target, discount) > 0
+    best = start_value(world, discount, np.ones_like(astray), np.fmax)
+    heading = start_value(world, discount, ~astray, np.fmin)
     return heading >= best - ERRAND_LOSS * abs(best)
 
 

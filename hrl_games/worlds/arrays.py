@@ -33,22 +33,26 @@ def array_world(
         probability = table[row, next_state]
 
     shape = (n_states, n_actions, n_states)
-    if terminated is None:
-        terminated = np.zeros((1, 1))
-    elif not _is_sparse(terminated) and (ends := float_array("terminated", terminated)).ndim == 1:
+    dense_ends = terminated is not None and not _is_sparse(terminated)
+    if dense_ends and (ends := float_array("terminated", terminated)).ndim == 1:
         require_shape("terminated", ends.shape, (n_states,), "[S]")
         # Nothing follows an ending, so its rows are often left empty.
         empty = np.bincount(row[probability != 0], minlength=n_states * n_actions) == 0
         loops = np.flatnonzero(empty & np.repeat(indices("terminated", ends, 2) > 0, n_actions))
         row, next_state = np.append(row, loops), np.append(next_state, loops // n_actions)
         probability, terminated = np.append(probability, np.ones(len(loops))), ends[None, None]
+    state, action = np.divmod(row, n_actions)
+    if terminated is None:
+        terminated = np.zeros(len(row), bool)
+    else:
+        terminated = _by_outcome("terminated", terminated, shape, state, action, next_state)
     return World(
-        state=row // n_actions,
-        action=row % n_actions,
+        state=state,
+        action=action,
         probability=probability,
         next_state=next_state,
-        reward=_by_outcome("rewards", rewards, shape, row, next_state),
-        terminated=_by_outcome("terminated", terminated, shape, row, next_state),
+        reward=_by_outcome("rewards", rewards, shape, state, action, next_state),
+        terminated=terminated,
         start=start,
         n_actions=n_actions,
         action_names=action_names,
@@ -87,19 +91,19 @@ def _stacked(name: str, values: Any, n_states: int) -> Any:
 
 
 def _by_outcome(
-    name: str, values: Any, shape: tuple[int, int, int], row: Ints, next_state: Ints
+    name: str, values: Any, shape: tuple[int, int, int], state: Ints, action: Ints, next_state: Ints
 ) -> Floats:
     """[N] Each outcome's entry in an [S, A] or [S, A, S] array, whose axes of size 1 repeat."""
     n_states, n_actions, _ = shape
     if _is_sparse(values):
         if getattr(values, "shape", None) == shape[:2]:
-            return float_array(name, values.tocsr()[np.divmod(row, n_actions)]).ravel()
+            return float_array(name, values.tocsr()[state, action]).ravel()
         stacked = (n_states * n_actions, n_states)
         if getattr(values, "ndim", None) == 2:
             require_shape(name, values.shape, stacked, f"[S, A] = {shape[:2]} or [S * A, S]")
         matrix = _stacked(name, values, n_states)
         require_shape(name, matrix.shape, stacked, "[S * A, S]")
-        return float_array(name, matrix[row, next_state])
+        return float_array(name, matrix[state * n_actions + action, next_state])
     table = float_array(name, values)
     fits = all(size in (1, full) for size, full in zip(table.shape, shape, strict=False))
     if table.ndim not in (2, 3) or not fits:
@@ -108,4 +112,4 @@ def _by_outcome(
             f"{name} has shape {table.shape}; expected [S, A] = {shape[:2]} or [S, A, S] = {shape}"
             + hint * (table.shape == (n_states,))
         )
-    return np.broadcast_to(np.atleast_3d(table), shape)[*np.divmod(row, n_actions), next_state]
+    return np.broadcast_to(np.atleast_3d(table), shape)[state, action, next_state]

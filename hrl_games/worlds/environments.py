@@ -90,7 +90,9 @@ def _make(name: str, options: dict[str, Any]) -> Any:
     try:
         if options and (defaults := _options_of(gymnasium.spec(found))):
             check_options(found, options, defaults)
-        return gymnasium.make(found, disable_env_checker=True, **options)
+        # TOML has only lists, and Minigrid takes a position only as a tuple.
+        tuples = {k: tuple(v) for k, v in options.items() if isinstance(v, list) and "pos" in k}
+        return gymnasium.make(found, disable_env_checker=True, **options | tuples)
     except InputError:
         raise
     except Exception as error:  # constructors reject options with asserts, KeyError and more

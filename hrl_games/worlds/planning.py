@@ -1,12 +1,11 @@
 """A bounded amount of value iteration, for designing rewards. No verdict rests on it."""
 
-from collections.abc import Callable
 from functools import reduce
 from typing import Any
 
 import numpy as np
 
-from hrl_games.core.arrays import Floats, Ints
+from hrl_games.core.arrays import Bools, Floats, Ints
 from hrl_games.worlds.graph import live_states, steps_to
 from hrl_games.worlds.world import World
 
@@ -37,13 +36,13 @@ def steps_lost(world: World, states: Ints, discount: float) -> Floats:
         return np.asarray(np.round(np.log(ratio) / np.log(discount), 5))  # so that ties are exact
 
 
-def start_value(world: World, discount: float, choose: Callable[[Floats], Floats]) -> float:
-    """About the value from the start, if `choose` turns action values [S, A] into values [S]."""
-    onward, live = _matrix(world, discount * ~world.terminated), live_states(world)
-    values = np.zeros(world.n_states)
+def start_value(world: World, discount: float, allowed: Bools, choose: np.ufunc) -> float:
+    """About the value from the start, if `np.fmax` or `np.fmin` picks among `allowed` [S, A]."""
+    onward, live = _matrix(world, np.where(world.terminated, 0, discount)), live_states(world)
+    values, rewards = np.zeros(world.n_states), np.where(allowed, world.expected_reward, np.nan)
     for _ in _sweeps(world):
-        q = world.expected_reward + (onward @ values).reshape(world.n_states, world.n_actions)
-        values, before = live * choose(q), values
+        q = rewards + (onward @ values).reshape(world.n_states, world.n_actions)
+        values, before = live * reduce(choose, q.T), values
         if (np.abs(values - before) <= 1e-4 * (1 - discount) * np.abs(values)).all():
             break
     return float(world.start @ values)

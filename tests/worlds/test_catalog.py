@@ -74,6 +74,7 @@ def test_a_damaged_layout_is_refused(name):
         ("FrozenLake-v1", {"map_name": "5x5"}, "cannot make FrozenLake-v1 .*5x5"),
         ("MiniGrid-Empty-5x5-v0", {"sise": 6}, "Did you mean 'size'"),
         ("MiniGrid-Empty-5x5-v0", {"seed": -1}, "seed must be"),
+        ("MiniGrid-FourRooms-v0", {"agent_pos": [0, 0]}, "raised AssertionError"),
         ("four-rooms", {"slip": 0.1}, "four-rooms has no option 'slip'"),
         ("missing.txt", {}, "cannot read missing.txt"),
         ("world.npz", {"slip": 0.1}, "no option 'slip'. It takes none"),
@@ -84,6 +85,11 @@ def test_a_damaged_layout_is_refused(name):
 def test_mistakes_are_named(name, options, message):
     with pytest.raises(hg.InputError, match=message):
         hg.load_world(name, **options)
+
+
+def test_a_position_may_be_a_list():
+    world = hg.load_world("MiniGrid-Empty-5x5-v0", agent_start_pos=[2, 3])
+    assert world.describe(0) == "tile (2, 3) facing east"
 
 
 def test_a_map_file_takes_options_and_is_named_in_errors(tmp_path):

@@ -181,6 +181,8 @@ def test_the_limit_counts_live_states():
     assert convert("Empty-8x8-v0", max_states=140).n_states == 142
     with pytest.raises(hg.TooLargeError, match="max_states is 139"):
         convert("Empty-8x8-v0", max_states=139)
+    with pytest.raises(hg.TooLargeError, match="its grid is 101 x 101"):
+        convert("Empty-8x8-v0", size=101)
 
 
 @pytest.mark.parametrize(

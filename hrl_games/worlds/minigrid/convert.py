@@ -4,10 +4,9 @@ import copy
 from typing import Any
 
 import numpy as np
-from gymnasium.error import DependencyNotInstalled
 from gymnasium.spaces import Discrete
 
-from hrl_games.core.errors import InputError
+from hrl_games.core.errors import InputError, TooLargeError
 from hrl_games.worlds.layout import Layout, Scenes
 from hrl_games.worlds.minigrid.explore import Explorer
 from hrl_games.worlds.minigrid.objects import map_rows, scene_words
@@ -16,6 +15,8 @@ from hrl_games.worlds.world import World
 
 MOST_STATES = 400_000
 """The default limit on live states."""
+MOST_CELLS = 10_000
+"""The largest grid. Every cell is compared after every step."""
 
 
 def minigrid_world(env: Any, seed: int, max_states: int) -> World:
@@ -27,16 +28,20 @@ def minigrid_world(env: Any, seed: int, max_states: int) -> World:
         raise InputError("it keeps hidden state: BabyAI's verifier remembers a mission's progress")
     if not isinstance(env.action_space, Discrete) or env.action_space.start != 0:
         raise InputError(f"its action_space is {env.action_space}, not Discrete from 0")
+    if env.width * env.height > MOST_CELLS:
+        raise TooLargeError(
+            f"its grid is {env.width} x {env.height}, and the limit is {MOST_CELLS:,} cells. "
+            'A text map with moves="turning" has no such limit'
+        )
     fresh = copy.deepcopy(env)
     try:
         for each in (env, fresh):
             each.reset(seed=seed)
-    except (DependencyNotInstalled, ImportError) as error:
-        raise InputError(f"it needs another package: {error}") from None
-    except (AssertionError, RecursionError, RuntimeError) as error:
-        raise InputError(f"reset(seed={seed}) failed: {error!r}") from error
-    rows = map_rows(env)
-    table = Explorer(env, max_states).table()
+        rows, table = map_rows(env), Explorer(env, max_states).table()
+    except (InputError, MemoryError):
+        raise
+    except Exception as error:  # such as an agent that was placed where it can leave the grid
+        raise InputError(f"playing it with seed {seed} raised {error!r}") from error
 
     (n_live, n_actions), n_states = table.next_state.shape, len(table.poses)
     state, action = np.divmod(np.arange(n_states * n_actions), n_actions)
