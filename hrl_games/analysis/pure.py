@@ -16,7 +16,7 @@ from hrl_games.core.errors import TooLargeError
 from hrl_games.game.game import FeudalGame
 from hrl_games.game.pair import Pair
 
-MAX_SIZE = 10**8
+MAX_SIZE = 3 * 10**7
 """The limit on `enumeration_size`."""
 MAX_EQUILIBRIA = 10_000
 MAX_TIE_BREAKS = 20_000

@@ -129,8 +129,11 @@ class Seat(ABC):
         if gain is None:
             score = np.where(lapses >= lapses.max() * 1e-3, self.gains, -1.0)
         point = tuple(map(int, np.unravel_index(score.argmax(), score.shape)))
-        instead = int(self.best_q[*point[:-1], :, point[-1]].argmax())
-        policies = {"manager": self.play.manager, "worker": self.play.worker}
+        instead = int(self.best_q[point[:-1]][:, point[-1]].argmax())
+        policies: dict[str, Floats | Bools] = {
+            "manager": self.play.manager,
+            "worker": self.play.worker,
+        }
         return Deviation(
             player=self.player,
             where=place(self.game, *point[-1:], *point[:-1]),

@@ -124,3 +124,12 @@ def test_a_diverged_table_still_gives_plain_json():
     worker_q = np.broadcast_to([1.7e308, -1.7e308], game.shape("worker"))
     report = hg.check(game, hg.Pair(manager_q=worker_q[:, 0, 0], worker_q=worker_q))
     assert json.loads(json.dumps(report.to_dict(), allow_nan=False))["bellman"]["holds"] is False
+
+
+def test_the_papers_rule_learns_a_nash_pair_that_is_not_stackelberg():
+    game = gallery_game("nash_not_stackelberg")
+    report = hg.check(game, hg.train(game, episodes=2000, seed=0).pair)
+    start = report.stackelberg.start
+    assert report.holds("nash.start")
+    assert start.verdict == "refuted"
+    assert (report.value.manager, start.lower) == pytest.approx((20.1, 20.6896551724))

@@ -75,7 +75,7 @@ def test_the_logit_derivatives_match_finite_differences():
         (logit.evaluate(point + step).residual - logit.evaluate(point - step).residual) / 2e-6
         for step in 1e-6 * np.eye(len(point))
     ]
-    assert found.T == pytest.approx(np.array(expected), abs=1e-8)
+    np.testing.assert_allclose(found.T, expected, atol=1e-8)
 
 
 def test_pure_equilibria_refuses_what_is_past_its_limits(monkeypatch):

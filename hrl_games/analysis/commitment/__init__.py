@@ -11,6 +11,7 @@ from hrl_games.analysis.commitment.search import Search, work_budget
 from hrl_games.analysis.engine.model import Model
 from hrl_games.analysis.engine.problem import one_hot
 from hrl_games.analysis.results import plain
+from hrl_games.analysis.tolerance import DEFAULT_TOLERANCE
 from hrl_games.game.game import FeudalGame
 from hrl_games.game.pair import Pair
 
@@ -31,7 +32,7 @@ class Commitment:
     mixed_upper: float
     """A bound that covers mixed manager policies too."""
     closed: bool
-    """Whether the search ended within its budget, so that no pure commitment is better."""
+    """Whether the bounds have met, so that no pure commitment is better."""
     work: int
     goals: tuple[int, ...] = field(repr=False)
     """The goal in each state."""
@@ -46,8 +47,8 @@ class Commitment:
         if self.closed:
             return f"The best pure commitment earns {self.value:.6g} from the start."
         return (
-            f"The best pure commitment found earns {self.value:.6g} from the start. The budget "
-            f"ended the search; none earns more than {self.upper:.6g}."
+            f"The best pure commitment found earns {self.value:.6g} from the start, and none "
+            f"earns more than {self.upper:.6g}."
         )
 
 
@@ -58,13 +59,15 @@ def best_commitment(game: FeudalGame, *, budget: int = DEFAULT_BUDGET) -> Commit
     """
     search = search_from_start(Model(game), work_budget(budget))
     best = search.best
+    # An exhausted search can leave a gap where the worker's ties rest on round-off.
+    scale = np.abs(best.model.flat_values).max() + np.abs(best.values).max()
     return Commitment(
         value=best.value,
         adverse_value=best.adverse_value(),
         lower=search.lower,
         upper=search.upper,
         mixed_upper=max(search.mixed_upper, search.upper),
-        closed=search.closed,
+        closed=search.closed and bool(search.upper - search.lower <= DEFAULT_TOLERANCE * scale),
         work=search.spent,
         goals=best.goals,
         pair=best.play().pair(),

@@ -20,7 +20,7 @@ import numpy as np
 
 from hrl_games.analysis.commitment.intervals import Intervals
 from hrl_games.analysis.engine.model import Model
-from hrl_games.analysis.engine.problem import CALL_WORK
+from hrl_games.analysis.engine.problem import CALL_WORK, EPSILON
 from hrl_games.core.arrays import Bools, Floats
 
 PASSES = 2
@@ -45,6 +45,8 @@ class Differences:
     def __init__(self, model: Model, root: Intervals) -> None:
         game, (offsets, target, weight, _) = model.game, model.dynamics
         self.meter, self.margin = model.meter, float(root.margin[0])
+        # Widens each box, so that round-off cannot build up along a branch of the search.
+        self.noise = 8 * EPSILON * float(np.abs(root.values).max())
         moves = np.zeros((len(offsets) - 1, game.n_states))
         np.add.at(moves, (np.repeat(np.arange(len(moves)), np.diff(offsets)), target), weight)
         self.moves = game.worker_discount * moves.reshape(game.n_actions, game.n_states, -1)
@@ -99,7 +101,7 @@ class Differences:
 
         for _ in range(PASSES):
             # The box, as forms in unknowns that each run from -1 to 1.
-            middle, radius = (most + least) / 2, np.abs(most - least) / 2
+            middle, radius = (most + least) / 2, np.abs(most - least) / 2 + self.noise
             box, values = identity * radius[:, None], np.empty(mean.shape)
             box[:, -1] = middle
             values[:, :-1], values[:, -1] = (
@@ -121,7 +123,7 @@ class Differences:
 
     def actions(self, known: Known) -> Bools:
         """[G, T, A, S, B] The actions that may be a best response."""
-        return np.asarray((known.lead >= -self.margin).all(axis=2).transpose(3, 0, 1, 2, 4))
+        return np.asarray((known.lead >= -self.margin).all(axis=2)).transpose(3, 0, 1, 2, 4)
 
     def _intervals(
         self, allowed: Bools, bounds: Floats, lead: Floats

@@ -13,8 +13,8 @@ from hrl_games.analysis.commitment.tree import Tree
 from hrl_games.analysis.engine.problem import CALL_WORK, one_hot
 from hrl_games.core.arrays import Ints, whole_number
 
-_LOCAL_SHARE = 0.07
-"""The local search's share of the work, where branch and bound stands a chance of closing."""
+_LOCAL_SHARE, _HOPELESS_SHARE = 0.07, 0.6
+"""The local search's share of the work, where branch and bound might close and where it cannot."""
 
 
 def work_budget(budget: float) -> int:
@@ -92,10 +92,11 @@ class Search:
             yield
 
     def _alternate(self, tree: Tree) -> Iterator[None]:
+        """Share the rest of the budget between a random walk and the tree, in batches that fit."""
         model, game = self.model, self.model.game
         start = model.start if self.objective.baseline is None else model.live.astype(float)
-        n_policies = model.live.sum() * np.log10(game.n_goals)
-        share = _LOCAL_SHARE if n_policies < 20 else 0.6
+        hopeless = model.live.sum() * np.log10(game.n_goals) > 20  # over 1e20 commitments
+        share = _HOPELESS_SHARE if hopeless else _LOCAL_SHARE
         walk = local.Walk(self.objective, self._repeated)
         local_work, tree_work, rounds, weighed = 0, 0, 0, None
         node_work = move_work = float(self._reply_work)
@@ -114,10 +115,9 @@ class Search:
             else:
                 count = int(np.clip(left / node_work / 2, 1, tree.batch))
                 leaves, hints = tree.grow(count, self._bar, weights)
-                self._settle(
-                    leaves,
-                    hints if (rounds := rounds + 1) <= 8 or rounds % 8 == 0 else hints[:, :0],
-                )
+                # The tree's hints pay at first, and later seldom beat the best so far.
+                self._settle(leaves, hints if rounds < 8 or rounds % 8 == 0 else hints[:, :0])
+                rounds += 1
                 tree_work += (work := model.meter.work - before)
                 node_work = work / max(tree.tested, 1)
             yield
@@ -140,9 +140,8 @@ class Search:
     def _try(self, goals: Ints) -> bool:
         """Make the commitment to `goals` [S] the best, if it is better."""
         reply = Reply(self.model, one_hot(goals, self.model.game.n_goals))
-        if (lower := float(self.objective.at_least(reply.values)[0])) <= self.lower or (
-            self.objective.score(reply.values)[0] <= self._bar
-        ):
+        lower = float(self.objective.at_least(reply.values)[0])
+        if lower <= self.lower or self.objective.score(reply.values)[0] <= self._bar:
             return False
         self.best, self.lower = reply, lower
         self._bar = float(self.objective.to_beat(reply.values)[0])

@@ -40,7 +40,7 @@ class Nodes:
     """The arrays of a `Known`, or none."""
 
     def __len__(self) -> int:
-        return self.values.shape[-1]
+        return int(self.values.shape[-1])
 
     def __getitem__(self, index: Ints) -> "Nodes":
         allowed, values, *known = (array.take(index, axis=-1) for array in self.arrays)
@@ -78,7 +78,7 @@ class Tree:
 
         known = self._differences.root if self._differences else ()
         nodes = Nodes(allowed[..., None], model.flat_values[:, None], known)
-        self._root = self._test(nodes, root)
+        self._root: tuple[Nodes, Floats, Ints] | None = self._test(nodes, root)
         self.root_bound = float(objective.at_most(self._root[0].values)[0])
         self._heap: list[tuple[float, int, Nodes]] = []
         self._stack: list[tuple[float, int, Nodes]] = []

@@ -86,7 +86,11 @@ class Problem:
         accuracy = 1e-8 if fixed else np.clip((1 - self.discount**self.period) / 100, 1e-9, 1e-3)
         copies = self.dynamics.copies  # each has its own round-off
         correct, previous = None, np.full(copies, np.inf)
-        step = 0
+        # A manager that mixes many goals makes an evaluation cost several sweeps. With a small
+        # discount, plain sweeps alone then finish sooner.
+        steps, step = linear.plain_steps(self.discount**self.period, EPSILON), 0
+        if guess is None and steps <= 20 and not fixed and self._mixes_widely(goals):
+            values = self._iterate(values, goals, live, steps)
         while True:
             before = self.meter.work
             heads = self.heads(values, goals)
@@ -105,19 +109,29 @@ class Problem:
             if correct is None or not fixed:
                 correct = self._evaluator(self._policy(heads), goals, live)
             residual *= unsolved & (np.abs(residual) > floor / 2)
-            change = correct(residual.ravel(), accuracy).reshape(-1, copies)
+            enough = float((floor[unsolved] / size[unsolved]).min()) / 8
+            change = correct(residual.ravel(), max(accuracy, enough)).reshape(-1, copies)
             values += live * (unsolved * change).ravel()
             # News of a distant reward travels one epoch with each step, however exact the
             # evaluation. So where progress is slow, plain sweeps get an equal share of the work.
             if step > 2 and not fixed and size.max() > previous.max() / 4:
-                for _ in range((self.meter.work - before) // sweep_work - 4):
-                    values = np.where(live, self._values(self.heads(values, goals)), values)
+                steps = (self.meter.work - before) // sweep_work - 4
+                values = self._iterate(values, goals, live, steps)
             previous, step = size, step + 1
 
     def solve_everywhere(self, reachable: Bools) -> Floats:
         """[S] The values in every state. Large ones that are not `reachable` blur no others."""
         values = self.solve(reachable)
         return values if reachable.all() else self.solve(~reachable, values)
+
+    def _iterate(self, values: Floats, goals: Ints, live: Bools, steps: int) -> Floats:
+        for _ in range(steps):
+            values = np.where(live, self._values(self.heads(values, goals)), values)
+        return values
+
+    def _mixes_widely(self, goals: Ints) -> bool:
+        mixed = self.manager.dtype != bool and len(goals) > 8
+        return mixed and 4 * np.count_nonzero(self.manager) > len(goals) * self.manager.shape[1]
 
     def _sweep_work(self, goals: Ints) -> int:
         return len(goals) * self.period * len(self.dynamics.target)

@@ -11,7 +11,7 @@ from hrl_games.analysis.commitment.search import work_budget
 from hrl_games.analysis.engine.model import Model
 from hrl_games.analysis.pure import enumeration_size, pure_plays
 from hrl_games.analysis.seats import ManagerSeat, Play, WorkerSeat
-from hrl_games.analysis.solve.continuation import mixed_candidates
+from hrl_games.analysis.solve.continuation import MAX_STATES, mixed_candidates
 from hrl_games.analysis.solve.responses import pure_candidates
 from hrl_games.analysis.tolerance import DEFAULT_TOLERANCE
 from hrl_games.core.arrays import real_number, whole_number
@@ -50,14 +50,16 @@ def solve(
         judge.consider(play)
         if judge.unbeatable:
             break
-    if judge.best is None:
+    small = model.live.sum() <= MAX_STATES
+    if judge.best is None and small:
         for play in mixed_candidates(judge.closest, budget, seed):
             if judge.consider(play):
                 break
     if judge.best is None:
         raise SolveError(
             f"found no equilibrium within a budget of {budget:,}. The closest pair leaves a player "
-            f"a gain of {judge.gap:.3g}. Try a larger budget or another seed.",
+            f"a gain of {judge.gap:.3g}. Try a larger budget or another seed."
+            + ("" if small else f" Mixed equilibria are sought only up to {MAX_STATES:,} states."),
             judge.gap,
             with_tables(judge.closest),
         )
@@ -99,5 +101,5 @@ class _Judge:
                 self.gap, self.closest = gap, play
             return False
         self.best, self.value = pair, seats[0].value + seats[0].thresholds.gain
-        self.unbeatable = self.value >= self.model.start @ self.model.flat_values
+        self.unbeatable = self.value >= float(self.model.start @ self.model.flat_values)
         return True

@@ -16,7 +16,7 @@ from hrl_games.analysis.solve.logit import Logit
 from hrl_games.analysis.tolerance import tie_shares
 from hrl_games.core.arrays import Bools, Floats
 
-MAX_STATES = 2_000
+MAX_STATES = 1_200
 """The most reachable states for which a mixed equilibrium is sought: each step is a dense LU."""
 
 _BLUR = 0.1
@@ -32,14 +32,12 @@ def mixed_candidates(near: Play, limit: int, seed: int) -> Iterator[Play]:
     ends with a new temptation adds that goal, and the next path starts from where it ended.
     """
     model, rng = near.model, np.random.default_rng(seed)
-    if model.live.sum() > MAX_STATES:
-        return
     allowed = near.manager > 0
     allowed |= _tempting(near, allowed)
     while model.meter.work <= limit:
         prior = Play(model, _blurred(near.manager, allowed, rng), _blurred(near.worker, True, rng))
-        path, threshold = _Path(Logit(prior)), _FIRST_TRY
-        while threshold > _COLDEST and model.meter.work <= limit and path.advance():
+        path, threshold = _Path(Logit(prior), limit), _FIRST_TRY
+        while threshold > _COLDEST and path.advance():
             if path.point[-1] < threshold:
                 threshold = path.point[-1] / 4
                 here = path.logit.evaluate(path.point)
@@ -69,7 +67,8 @@ def _blurred(policy: Floats, allowed: Bools | bool, rng: np.random.Generator) ->
 class _Path:
     """A point on the path, and the direction and length of the next step."""
 
-    def __init__(self, logit: Logit) -> None:
+    def __init__(self, logit: Logit, limit: int) -> None:
+        self.limit = limit
         self.logit, game, size = logit, logit.model.game, 2 * len(logit.live)
         horizons = 1 / (1 - game.manager_discount), 1 / (1 - game.worker_discount)
         # Lengths count the mean change in value per step, so that no part of a point dominates.
@@ -83,7 +82,7 @@ class _Path:
         self.step = self.point[-1] / 2 if self.sign else 0.0
 
     def advance(self) -> bool:
-        """Take one step, as long as will work. False if none will."""
+        """Take the longest step that succeeds. False if none does within the limit on work."""
         while self.step > 1e-9 * self.point[-1] and self.point[-1] < _HOTTEST:
             self.step = min(self.step, 0.7 * self.point[-1] / max(abs(self.tangent[-1]), 0.05))
             if self._move():
@@ -97,6 +96,8 @@ class _Path:
         sides = np.zeros((len(point), 2))
         sides[-1, 1] = 1
         for iteration in range(8):
+            if self.logit.model.meter.work > self.limit:
+                return False
             here = self.logit.evaluate(point)
             here.derivatives(self._matrix[:-1])
             sides[:-1, 0] = here.residual

@@ -109,10 +109,15 @@ class Evaluation:
         out[:, -1] = np.concatenate([managers[logit.live], workers[logit.live]])
 
         shifts = np.stack([shift for _, shift in self._clocks[::-1]], axis=1)
-        choices = np.stack([manager.policy, self._shift]), np.stack([self.worker, shifts])
-        discounts = game.manager_discount, game.worker_discount
-        arguments = model.dynamics, *map(np.ascontiguousarray, choices), *discounts, logit.live
-        model.meter.work += 2 * _value_derivatives(*arguments, out)  # type: ignore[call-arg]
+        model.meter.work += 2 * _value_derivatives(
+            model.dynamics,
+            np.ascontiguousarray([manager.policy, self._shift]),
+            np.ascontiguousarray([self.worker, shifts]),
+            game.manager_discount,
+            game.worker_discount,
+            logit.live,
+            out,
+        )
 
 
 @kernel

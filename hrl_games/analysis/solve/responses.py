@@ -26,9 +26,9 @@ def pure_candidates(first: Reply, limit: int, seed: int) -> Iterator[Play]:
     stop when the work passes `limit`.
     """
     model, rng = first.model, np.random.default_rng(seed)
-    n_goals, n_states = model.every_goal.shape
+    n_goals = model.game.n_goals
     constant = islice(constant_goals(model, first), _STARTS)
-    drawn = (rng.integers(n_goals, size=n_states) for _ in range(_MOST_STARTS))
+    drawn = (rng.integers(n_goals, size=len(model.start)) for _ in range(_MOST_STARTS))
     play, found = _alternate(first, limit, rng)
     yield play
     for number, goals in enumerate(chain(constant, drawn) if n_goals > 1 else ()):
