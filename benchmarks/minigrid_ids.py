@@ -1,6 +1,6 @@
 """Try every registered `MiniGrid-*` id, and print a Markdown table of what happened.
 
-    python benchmarks/minigrid_ids.py [PART_OF_AN_ID ...]
+    python -m benchmarks.minigrid_ids [PART_OF_AN_ID ...]
 
 A conversion includes its replay. Anything but a conversion or a refusal stops the script.
 """

@@ -1,6 +1,6 @@
 """How quickly worlds load, and how well the default game is learned on them.
 
-    python benchmarks/worlds.py [loading] [learning] [others] [shared]
+    python -m benchmarks.worlds [loading] [learning] [others] [shared]
 
 Each part prints a Markdown table. Times are CPU seconds, with everything imported and compiled.
 """

@@ -91,8 +91,9 @@ def _make(name: str, options: dict[str, Any]) -> Any:
         if options and (defaults := _options_of(gymnasium.spec(found))):
             check_options(found, options, defaults)
         # TOML has only lists, and Minigrid takes a position only as a tuple.
-        tuples = {k: tuple(v) for k, v in options.items() if isinstance(v, list) and "pos" in k}
-        return gymnasium.make(found, disable_env_checker=True, **options | tuples)
+        places = [name for name in options if "pos" in name and isinstance(options[name], list)]
+        converted: dict[str, Any] = options | {name: tuple(options[name]) for name in places}
+        return gymnasium.make(found, disable_env_checker=True, **converted)
     except InputError:
         raise
     except Exception as error:  # constructors reject options with asserts, KeyError and more

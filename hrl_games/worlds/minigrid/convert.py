@@ -41,7 +41,8 @@ def minigrid_world(env: Any, seed: int, max_states: int) -> World:
     except (InputError, MemoryError):
         raise
     except Exception as error:  # such as an agent that was placed where it can leave the grid
-        raise InputError(f"playing it with seed {seed} raised {error!r}") from error
+        fault = f"{type(error).__name__}: {error}"
+        raise InputError(f"playing it with seed {seed} raised {fault}") from error
 
     (n_live, n_actions), n_states = table.next_state.shape, len(table.poses)
     state, action = np.divmod(np.arange(n_states * n_actions), n_actions)
