@@ -65,9 +65,12 @@ def test_failure_gives_the_best_gap():
     assert 0 < caught.value.gap == pytest.approx(max(result.manager_gain, result.worker_gain))
 
 
-def test_the_logit_derivatives_match_finite_differences():
-    model, rng = Model(random_game(6, 3, period=3, termination=0.1)), np.random.default_rng(0)
-    logit = Logit(Play(model, np.full((3, 6), 1 / 3), np.full((3, 3, 2, 6), 1 / 2)))
+@pytest.mark.parametrize(("n_states", "branching"), [(6, 2), (50, 20)])
+def test_the_logit_derivatives_match_finite_differences(n_states, branching):
+    model = Model(random_game(n_states, 3, period=3, branching=branching, termination=0.1))
+    rng = np.random.default_rng(0)
+    logit = Logit(Play(model, np.full((3, n_states), 1 / 3), np.full((3, 3, 2, n_states), 1 / 2)))
+    assert (logit.dense is None) == (branching == 2)
     point = np.append(rng.random(2 * len(logit.live)), 0.3)
     found = np.empty((len(point) - 1, len(point)))
     logit.evaluate(point).derivatives(found)

@@ -55,19 +55,26 @@ class Logit:
         arrays = weight, target.astype(np.int32), offsets.astype(np.int32)
         self.moves = csr_array(arrays, (len(offsets) - 1, n_states), copy=True)
         self.moves.sum_duplicates()
+        self.dense: Floats | None = None
+        """[A, S, S] The transitions, if they are so full that matrix products are quicker."""
+        if n_states >= 50 and 8 * self.moves.nnz > game.n_actions * n_states**2:
+            self.dense = self.moves.toarray().reshape(-1, n_states, n_states)
         self.manager_reward, self.worker_reward = (
             _unit(reward, model.reachable) for reward in (model.world_reward, model.pay)
         )
         with np.errstate(divide="ignore"):  # a choice with no weight is never made
             self.manager_prior, self.worker_prior = np.log(prior.manager), np.log(prior.worker)
-        self._table_work = 20 * game.n_goals * game.period * (self.moves.nnz + 2 * len(offsets))
+        per_step = self.moves.nnz // (1 if self.dense is None else 16) + 2 * len(offsets)
+        self._work = 5 * game.period * (game.n_goals * per_step + CALL_WORK)
 
     def evaluate(self, point: Floats) -> "Evaluation":
-        self.model.meter.work += self._table_work // 4 + 5 * self.model.game.period * CALL_WORK
+        self.model.meter.work += self._work
         return Evaluation(self, point)
 
     def expect(self, values: Floats) -> Floats:
         """[G, A, S] The mean of `values` [G, S] at the next state."""
+        if self.dense is not None:
+            return (self.dense @ values.T).transpose(2, 0, 1)
         return np.asarray(self.moves @ values.T).T.reshape(len(values), -1, self.n_states)
 
 
@@ -108,6 +115,9 @@ class Evaluation:
         workers = _mean(manager.policy, worth) + _mean(self._shift, earned - manager.advantage)
         out[:, -1] = np.concatenate([managers[logit.live], workers[logit.live]])
 
+        if logit.dense is not None:
+            self._by_products(logit.dense, out[:, :-1])
+            return
         shifts = np.stack([shift for _, shift in self._clocks[::-1]], axis=1)
         model.meter.work += 2 * _value_derivatives(
             model.dynamics,
@@ -118,6 +128,28 @@ class Evaluation:
             logit.live,
             out,
         )
+
+    def _by_products(self, moves: Floats, out: Floats) -> None:
+        """What `_value_derivatives` gives, for dense `moves` [A, S, S]."""
+        live, model, game = self.logit.live, self.logit.model, self.logit.model.game
+        size = len(live)
+        out[:] = -np.eye(2 * size)
+        for goal in range(game.n_goals):
+            chosen, swayed = self.manager[goal, live], self._shift[goal, live]
+            rows = np.flatnonzero(chosen + np.abs(swayed) >= _NEGLIGIBLE)
+            chance = np.eye(game.n_states)[live[rows]]
+            pull = np.zeros_like(chance)
+            for clock, (worker, shift) in enumerate(self._clocks[::-1]):
+                step = np.einsum("as,asz->sz", worker.policy[goal], moves)
+                sway = np.einsum("as,asz->sz", game.manager_discount**clock * shift[goal], moves)
+                chance, pull = chance @ step, game.worker_discount * (pull @ step + chance @ sway)
+            model.meter.work += game.period * (moves.size + chance.size * game.n_states // 8)
+            chance, pull = chance[:, live], pull[:, live]
+            for first, weight in ((0, chosen[rows, None]), (size, swayed[rows, None])):
+                out[first + rows, :size] += game.epoch_discount * weight * chance
+                out[first + rows, size:] += weight * pull
+            own = game.worker_discount**game.period
+            out[size + rows, size:] += own * chosen[rows, None] * chance
 
 
 @kernel
