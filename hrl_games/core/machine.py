@@ -1,17 +1,18 @@
-"""Integer helpers that are plain Python when interpreted, and one instruction or none compiled."""
+"""Helpers that are plain Python when interpreted, and one instruction or none when compiled."""
 
 from typing import Any
 
+from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic, overload
 
-from hrl_games.core.jit import INLINED
+from hrl_games.core.jit import INLINED, NO_REFERENCE_COUNTS
 
 
 def unsigned(index: int) -> int:
     """`index`, which the caller promises is not negative.
 
-    The promise spares compiled code the wrap-around of negative indices, a fifth of a step's time.
+    Compiled, it clears the sign bit, which spares later uses the wrap-around of negative indices.
     """
     return index
 
@@ -21,13 +22,8 @@ def bit_length(number: int) -> int:
     return int(number).bit_length()
 
 
-@intrinsic  # type: ignore[untyped-decorator]
-def _assume_unsigned(context: Any, index: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        builder.assume(builder.icmp_signed(">=", arguments[0], arguments[0].type(0)))
-        return arguments[0]
-
-    return types.int64(types.int64), emit
+def prefetch(array: Any, index: int) -> None:
+    """Start loading `array.flat[index]` into the processor's cache, without waiting for it."""
 
 
 @intrinsic  # type: ignore[untyped-decorator]
@@ -38,5 +34,23 @@ def _leading_zeros(context: Any, number: Any) -> Any:
     return types.int64(types.int64), emit
 
 
-overload(unsigned, INLINED)(lambda index: lambda index: _assume_unsigned(index))
-overload(bit_length, INLINED)(lambda number: lambda number: 64 - _leading_zeros(number))
+@intrinsic  # type: ignore[untyped-decorator]
+def _prefetch(context: Any, array: Any, index: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        data = context.make_array(array)(context, builder, arguments[0]).data
+        address = builder.bitcast(builder.gep(data, [arguments[1]]), ir.IntType(8).as_pointer())
+        flags = [ir.IntType(32)(flag) for flag in (1, 3, 1)]  # to write, every cache level, data
+        kind = ir.FunctionType(ir.VoidType(), [address.type, *(flag.type for flag in flags)])
+        function = builder.module.declare_intrinsic("llvm.prefetch.p0", fnty=kind)
+        builder.call(function, [address, *flags])
+
+    return types.none(array, types.int64), emit
+
+
+def _compile_as(function: Any, body: Any) -> None:
+    overload(function, {**INLINED, **NO_REFERENCE_COUNTS}, strict=False)(lambda *_: body)
+
+
+_compile_as(unsigned, lambda index: types.int64(index) & 0x7FFF_FFFF_FFFF_FFFF)
+_compile_as(bit_length, lambda number: 64 - _leading_zeros(number))
+_compile_as(prefetch, lambda array, index: _prefetch(array, index))

@@ -89,9 +89,20 @@ def make_rules(game: FeudalGame, max_steps: int, start: Floats | None = None) ->
         next_state=world.next_state.astype(np.uint32),
         reward=world.reward,
         terminated=world.terminated,
-        pay=game.pay.reshape(-1),
+        pay=_compact(game.pay.reshape(-1)),
         manager_discounts=np.array([game.manager_discount**k for k in range(game.period + 1)]),
     )
+
+
+def _compact(pay: Floats) -> Any:
+    """A large table of small whole numbers as bytes, which stay in the processor's cache."""
+    if (
+        pay.size > 2**17
+        and np.abs(pay).max() < 128
+        and np.array_equal(pay, small := pay.astype("i1"))
+    ):
+        return small
+    return pay
 
 
 def interpreted(rules: Rules) -> Rules:
@@ -151,8 +162,7 @@ def worker_observation(rules: Rules, state: int, goal: int, clock: int) -> int:
 def worker_pay(rules: Rules, goal: int, clock: int, row: int, outcome: int) -> float:
     """The worker's reward for an `outcome` of the state and action whose `row` is given."""
     first = goal * rules.pay_goal_stride + clock * rules.pay_clock_stride
-    pay: float = rules.pay[unsigned(first + (outcome if rules.pay_by_outcome else row))]
-    return pay
+    return float(rules.pay[unsigned(first + (outcome if rules.pay_by_outcome else row))])
 
 
 @inlined

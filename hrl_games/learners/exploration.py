@@ -27,7 +27,7 @@ class EpsilonGreedy:
 
     def bind(self, seat: Seat) -> "EpsilonExplorer":
         schedule = as_schedule("epsilon", self.epsilon)
-        return EpsilonExplorer(schedule, np.array([schedule.start]))
+        return EpsilonExplorer(schedule, np.array([schedule.start, 0.0]))
 
 
 @dataclass(frozen=True)
@@ -51,14 +51,26 @@ class Boltzmann:
 class EpsilonExplorer(NamedTuple):
     schedule: Schedule
     level: Floats
+    """[2] Epsilon, and the credit of `explores`, which is 0 when spent."""
 
     def start_episode(self, episode: int) -> None:
         self.level[0] = self.schedule.at(episode)
 
     def choose(self, table: Table, row: int, rng: Generator) -> int:
-        if rng.random() < self.level[0]:
+        if self.explores(rng):
             return unsigned(int(rng.random() * table.width()))
         return table.greedy(row, rng)
+
+    def explores(self, rng: Generator) -> bool:
+        """True with probability epsilon, from one random number for each time that it is.
+
+        For a uniform u, `1 / u` times a product of `1 - epsilon` is still at least 1 with the
+        probability of that product, as a run of greedy turns should be.
+        """
+        credit: float = self.level[1] or 1 / (1 - rng.random())
+        credit *= 1 - self.level[0]
+        self.level[1] = credit if credit >= 1 else 0.0
+        return bool(credit < 1)
 
     def expected(self, table: Table, row: int) -> float:
         """The mean value of what `choose` picks."""

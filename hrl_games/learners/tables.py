@@ -1,114 +1,166 @@
-"""Q-tables that know each row's best action, and break ties at random.
+"""Q-tables that know each row's best actions, and pick among them at random.
 
 Both kinds have the same methods and give the same answers. Change a value only through `write`.
 """
 
-from typing import NamedTuple, TypeAlias
+from collections.abc import Sized
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
 from hrl_games.core.arrays import Floats
-from hrl_games.core.jit import inlined
-from hrl_games.core.machine import unsigned
+from hrl_games.core.jit import inlined, kernel
+from hrl_games.core.machine import bit_length, unsigned
 from hrl_games.learners.protocol import Seat
 
-_WIDEST_SCANNED = 8
+_SUMMARY = np.dtype([("best", "f8"), ("ties", "i4"), ("leader", "i4")])
+"""The best value of some columns, how many hold it, and one that does."""
 
 
-class ScannedTable(NamedTuple):
-    """For a few actions: reads the whole row each time."""
+class NarrowTable(NamedTuple):
+    """For up to eight actions. Each row's best ones are the bits of a byte.
+
+    Acting then reads only an array that is small enough for the processor's cache.
+    """
 
     values: Floats
+    leaders: NDArray[np.uint8]
     columns: tuple[int, ...]
-    """A tuple's length is part of its type, so compiled code unrolls the scan."""
+    """A tuple's length is part of its type, so compiled code knows the width as a constant."""
 
     def width(self) -> int:
         return len(self.columns)
 
     def best(self, row: int) -> float:
-        return _scan(self.values, row, len(self.columns))[1]
+        return _largest(self.values, row, 0, self.columns)
 
     def greedy(self, row: int, rng: Generator) -> int:
-        leader, best, runner_up = _scan(self.values, row, len(self.columns))
-        if best > runner_up:
-            return leader
-        return _any_equal(self.values, row, len(self.columns), best, rng)
+        leaders = unsigned(int(self.leaders[row]))
+        if leaders & (leaders - 1):
+            ties = 0
+            for column in range(self.width()):
+                ties += leaders >> column & 1
+            passed = int(rng.random() * ties)
+            for count in range(self.width() - 1):
+                leaders &= leaders - (count < passed)  # clears the lowest bit
+            leaders &= -leaders
+        return bit_length(leaders >> 1)
 
     def write(self, row: int, column: int, value: float) -> None:
         self.values[row, column] = value
+        self.leaders[row] = _leaders(self.values, row, self.columns)
 
 
-class IndexedTable(NamedTuple):
-    """For many actions: remembers each row's leader, and scans only when it may have changed."""
+class WideTable(NamedTuple):
+    """For many actions. Rows are cut into blocks, so that a write takes about sqrt(width) work."""
 
     values: Floats
-    leaders: NDArray[np.uint32]
-    """[rows] A column that holds the row's best value."""
-    runners_up: Floats
-    """[rows] At least each other column's value, and equal to the best only on a real tie."""
+    blocks: Any
+    """[rows, blocks + 1] A `_SUMMARY` of the row, and then one of each block."""
+    shift: int
+    """A block has `2 ** shift` columns."""
 
     def width(self) -> int:
         width: int = self.values.shape[1]
         return width
 
     def best(self, row: int) -> float:
-        best: float = self.values[row, self.leaders[row]]
+        best: float = self.blocks[row, 0]["best"]
         return best
 
     def greedy(self, row: int, rng: Generator) -> int:
-        leader, best = unsigned(self.leaders[row]), self.best(row)
-        if best > self.runners_up[row]:
-            return leader
-        return _any_equal(self.values, row, self.values.shape[1], best, rng)
+        whole = self.blocks[row, 0]
+        if whole["ties"] <= 1:
+            return unsigned(int(whole["leader"]))
+        passed, first = int(rng.random() * whole["ties"]), 0
+        for number in range(1, self.blocks.shape[1] - 1):
+            block = self.blocks[row, number]
+            here = int(block["ties"]) if block["best"] == whole["best"] else 0
+            if passed < here:
+                break
+            passed, first = passed - here, number << self.shift
+        for column in range(first, self.width() - 1):
+            passed -= self.values[row, unsigned(column)] == whole["best"]
+            if passed < 0:
+                return column
+        return self.width() - 1
 
     def write(self, row: int, column: int, value: float) -> None:
         self.values[row, column] = value
-        runner_up = self.runners_up[row]
-        if column != self.leaders[row]:
-            self.runners_up[row] = runner_up = max(runner_up, value)
-        if not self.best(row) > runner_up:
-            self.leaders[row], _, self.runners_up[row] = _scan(
-                self.values, row, self.values.shape[1]
-            )
+        _sum_up_block(self.values, self.blocks, self.shift, row, column >> self.shift)
+        _sum_up_row(self.blocks, row)
 
 
-Table: TypeAlias = ScannedTable | IndexedTable
+Table: TypeAlias = NarrowTable | WideTable
 
 
 def make_table(seat: Seat, values: Floats) -> Table:
     """The quicker kind of table for `seat`, around `values` [observations, actions]."""
-    # Each width of scanned table is compiled anew, which only the worker's many turns repay.
-    if seat.player == "worker" and seat.n_actions <= _WIDEST_SCANNED:
-        return ScannedTable(values, tuple(range(seat.n_actions)))
-    leaders = values.argmax(axis=1)
-    others = np.arange(seat.n_actions) != leaders[:, None]
-    runners_up = values.max(axis=1, where=others, initial=-np.inf)
-    return IndexedTable(values, leaders.astype(np.uint32), runners_up)
+    width = seat.n_actions
+    # Each width of narrow table is compiled anew, which only the worker's many turns repay.
+    if seat.player == "worker" and width <= 8:
+        leaders = np.empty(len(values), np.uint8)
+        _find_leaders(values, leaders)
+        return NarrowTable(values, leaders, tuple(range(width)))
+    shift = max(4, width.bit_length() // 2)
+    blocks = np.zeros((len(values), 2 + (width - 1 >> shift)), _SUMMARY)
+    _sum_up(values, blocks, shift)
+    return WideTable(values, blocks, shift)
 
 
 @inlined
-def _scan(values: Floats, row: int, width: int) -> tuple[int, float, float]:
-    """A row's first best column, its value, and the best value of the other columns."""
-    leader, best, runner_up = 0, values[row, 0], -np.inf
-    for column in range(1, width):
-        value = values[row, column]
-        runner_up = max(runner_up, min(value, best))
-        leader = column if value > best else leader
-        best = max(best, value)
-    return leader, best, runner_up
+def _largest(values: Floats, row: int, first: int, columns: Sized) -> float:
+    """The best of `len(columns)` values from column `first` on."""
+    best: float = values[row, first]
+    for step in range(1, len(columns)):
+        best = max(best, values[row, unsigned(first + step)])
+    return best
 
 
 @inlined
-def _any_equal(values: Floats, row: int, width: int, value: float, rng: Generator) -> int:
-    """A column that holds `value`, uniformly."""
-    ties = 0
-    for column in range(width):
-        ties += values[row, column] == value
-    passed = int(rng.random() * ties)
-    for column in range(width):
-        passed -= values[row, column] == value
-        if passed < 0:
-            return column
-    return 0  # the row holds NaN, which training reports when it reads the table
+def _leaders(values: Floats, row: int, columns: Sized) -> int:
+    best, leaders = _largest(values, row, 0, columns), 0
+    for column in range(len(columns)):
+        leaders |= int(values[row, column] >= best) << column
+    return leaders
+
+
+@kernel
+def _find_leaders(values: Floats, leaders: NDArray[np.uint8]) -> None:
+    for row in range(len(values)):
+        leaders[row] = _leaders(values, row, range(values.shape[1]))
+
+
+@inlined
+def _sum_up_block(values: Floats, blocks: Any, shift: int, row: int, number: int) -> None:
+    first = unsigned(number << shift)
+    end = min(first + (1 << shift), values.shape[1])
+    best, ties, leader = _largest(values, row, first, range(end - first)), 0, first
+    for column in range(first, end):
+        if values[row, unsigned(column)] >= best:
+            ties, leader = ties + 1, column
+    block = blocks[row, unsigned(number + 1)]
+    block["best"], block["ties"], block["leader"] = best, ties, leader
+
+
+@inlined
+def _sum_up_row(blocks: Any, row: int) -> None:
+    best, ties, leader = -np.inf, 0, 0
+    for number in range(1, blocks.shape[1]):
+        block = blocks[row, number]
+        top, count, column = block["best"], int(block["ties"]), int(block["leader"])
+        ties = (ties if top <= best else 0) + (count if top >= best else 0)
+        leader = column if top > best else leader
+        best = max(best, top)
+    whole = blocks[row, 0]
+    whole["best"], whole["ties"], whole["leader"] = best, ties, leader
+
+
+@kernel
+def _sum_up(values: Floats, blocks: Any, shift: int) -> None:
+    for row in range(len(values)):
+        for number in range(blocks.shape[1] - 1):
+            _sum_up_block(values, blocks, shift, row, number)
+        _sum_up_row(blocks, row)

@@ -34,7 +34,7 @@ class WolfAgent(NamedTuple):
 
     def act(self, observation: int, rng: Generator) -> int:
         width = self.core.table.width()
-        if rng.random() < self.core.explorer.level[0]:
+        if self.core.explorer.explores(rng):  # type: ignore[union-attr]  # never Boltzmann
             return unsigned(int(rng.random() * width))
         left = rng.random()
         for action in range(width - 1):

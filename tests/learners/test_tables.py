@@ -16,7 +16,7 @@ def seat_with(n_actions, player, scale=1.0):
 
 
 @pytest.mark.parametrize("player", ["manager", "worker"])
-@given(st.integers(1, 20), st.lists(st.tuples(st.integers(0, 99), st.integers(-2, 2)), max_size=60))
+@given(st.integers(1, 40), st.lists(st.tuples(st.integers(0, 99), st.integers(-2, 2)), max_size=60))
 def test_tables_always_know_the_best_actions(player, width, writes):
     seat, rng = seat_with(width, player), np.random.default_rng(0)
     table, plain = make_table(seat, np.zeros(seat.shape)), np.zeros(width)
