@@ -10,7 +10,7 @@ from hrl_games.analysis.engine.model import Model
 from hrl_games.analysis.engine.problem import one_hot
 from hrl_games.analysis.engine.sweeps import Indices
 from hrl_games.analysis.seats import Play
-from hrl_games.analysis.tolerance import tie_shares
+from hrl_games.analysis.tolerance import goal_tie
 from hrl_games.core.arrays import Bools, Floats, Ints
 from hrl_games.core.errors import TooLargeError
 from hrl_games.game.game import FeudalGame
@@ -95,9 +95,8 @@ class _Outlook:
         """[copies] Whether a goal not chosen has `heads` [G, S] above the best values."""
         model = self.model
         excess = np.where(model.live & ~self.chosen, heads - self.best, -np.inf)
-        scale = np.maximum(model.largest(self.best, model.live), model.largest(heads, model.live))
-        width = tie_shares(model.game.manager_discount)[0] * scale
-        return np.asarray(excess.reshape(-1, len(scale)).max(axis=0) > width)
+        width = goal_tie(model, np.vstack([heads, self.best]))
+        return np.asarray(excess.reshape(-1, len(width)).max(axis=0) > width)
 
 
 class _TieSearch:

@@ -127,7 +127,16 @@ def _percent(share: float) -> str:
 
 def _nash(result: Nash, scope: str) -> tuple[str, str]:
     if result.witness is None:
-        return "holds", f"Neither player can gain {scope} by changing only its own policy."
+        text = f"Neither player can gain {scope} by changing only its own policy"
+        gains = [
+            f"the {player} can gain {gain:.4g}"
+            for player, gain, threshold in (
+                ("manager", result.manager_gain, result.manager_threshold),
+                ("worker", result.worker_gain, result.worker_threshold),
+            )
+            if gain > threshold / 10_000
+        ]
+        return "holds", text + (f", beyond the tolerance: {' and '.join(gains)}." if gains else ".")
     text = _witness(result.witness)
     if result.witness.player == "worker" and result.manager_gain > result.manager_threshold:
         text += f" The manager can gain too, by {result.manager_gain:.4g}."

@@ -8,7 +8,7 @@ import numpy as np
 from hrl_games.analysis.engine.model import Model
 from hrl_games.analysis.engine.problem import Problem
 from hrl_games.analysis.results import Deviation, Place
-from hrl_games.analysis.tolerance import Thresholds, tie_widths
+from hrl_games.analysis.tolerance import Thresholds, round_off, scale_of, tie_widths
 from hrl_games.core.arrays import Bools, Floats
 from hrl_games.game.game import FeudalGame, Player
 from hrl_games.game.pair import Pair
@@ -70,9 +70,9 @@ class Seat(ABC):
     def path(self) -> Bools:
         """[D] The decision points that the pair reaches."""
 
-    @cached_property
     @abstractmethod
-    def thresholds(self) -> Thresholds: ...
+    def _terms(self) -> float:
+        """The largest reward that its table may hide, which sets round-off where rewards cancel."""
 
     @abstractmethod
     def _response(self) -> Problem: ...
@@ -104,6 +104,19 @@ class Seat(ABC):
     def best(self) -> Floats:
         """[D] The optimal value at each decision point."""
         return np.asarray(self.best_q.max(axis=-2))
+
+    @cached_property
+    def thresholds(self) -> Thresholds:
+        game, terms = self.game, self._terms()
+        scale, largest = scale_of(self.model, self.best_q, self.best, self.reachable)
+        # A gain is a difference of values, and the pair's own may hold a penalty beyond the scale.
+        played = self._largest(self._values_on_path, self.play.visited) if scale < largest else 0.0
+        noise = round_off(self._played.discount) * max(scale, terms, min(played, largest))
+        residual = self.tolerance * (1 - game.discount(self.player)) * scale
+        return Thresholds(
+            gain=max(self.tolerance * scale, noise),
+            residual=max(residual, 1e-13 * max(largest, terms)),
+        )
 
     @cached_property
     def start_gain(self) -> float:
@@ -185,14 +198,9 @@ class ManagerSeat(Seat):
     def path(self) -> Bools:
         return self.play.visited
 
-    @cached_property
-    def thresholds(self) -> Thresholds:
+    def _terms(self) -> float:
         played = (self.play.worker.max(axis=0) > 0) & self.model.reachable[:, None]
-        terms = self._largest(self.model.world_reward, np.asarray(played.any(axis=0)))
-        scale, game = self._largest(self.best_q, self.reachable), self.game
-        return Thresholds.of(
-            self.tolerance, scale, terms, game.manager_discount, game.epoch_discount
-        )
+        return self._largest(self.model.world_reward, np.asarray(played.any(axis=0)))
 
     def _response(self) -> Problem:
         return self.model.problem("manager", self.model.every_goal, self.play.worker)
@@ -216,13 +224,8 @@ class WorkerSeat(Seat):
     def path(self) -> Bools:
         return self.play.path
 
-    @cached_property
-    def thresholds(self) -> Thresholds:
-        scale, discount = (
-            self._largest(self.best_q, self.reachable[:, None]),
-            self.game.worker_discount,
-        )
-        return Thresholds.of(self.tolerance, scale, 0.0, discount, discount)
+    def _terms(self) -> float:
+        return 0.0  # the worker has a Q-value for every step
 
     @cached_property
     def tie(self) -> float:

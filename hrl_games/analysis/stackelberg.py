@@ -25,6 +25,7 @@ _REASONS: dict[str, tuple[Verdict, str]] = {
     "worker": ("refuted", "the worker is not playing a best response"),
     "commitment": ("refuted", "the manager earns more by committing to other goals"),
     "ties": ("refuted", "the manager earns more if the worker breaks its ties another way"),
+    "slip": ("refuted", "the manager earns more if the worker makes up a very small shortfall"),
     "lapse": (
         "undecided",
         "the worker falls short of optimal by more than round-off but less than the tolerance, "
@@ -70,9 +71,9 @@ class Judge:
         if finding == "commitment":
             witness = self._better_commitment(scope)
             kept = self.manager.policy[witness.goals, np.arange(len(witness.goals))] == 1
-            return Stackelberg(
-                *_REASONS["ties" if kept[self.model.live].all() else finding], witness
-            )
+            if kept[self.model.live].all():
+                finding = "ties" if self._worker_is_optimal(scope) else "slip"
+            return Stackelberg(*_REASONS[finding], witness)
         return Stackelberg(*_REASONS[finding], None)
 
     def _finding(self, scope: Scope) -> str:

@@ -6,9 +6,12 @@ import numpy as np
 
 from hrl_games.analysis.engine.model import Model
 from hrl_games.analysis.engine.problem import EPSILON
-from hrl_games.core.arrays import Floats
+from hrl_games.core.arrays import Bools, Floats
 
 DEFAULT_TOLERANCE = 1e-6
+
+_OUTLIER = 100
+"""How many times the largest optimal value a bad choice may count for in a player's scale."""
 
 
 def value_error(discount: float) -> float:
@@ -42,29 +45,32 @@ def tie_widths(model: Model, worker_values: Floats) -> tuple[Floats, Floats]:
     return narrow * scale, wide * scale
 
 
+def goal_tie(model: Model, heads: Floats) -> Floats:
+    """[copies] The gap within which two goals tie, given the manager's Q-values `heads` [G, S].
+
+    A goal with a large penalty widens it only by that goal's own round-off.
+    """
+    best, largest = (model.largest(values, model.live) for values in (heads.max(axis=0), heads))
+    return np.maximum(tie_shares(model.game.manager_discount)[0] * best, 16 * EPSILON * largest)
+
+
+def scale_of(model: Model, q: Floats, best: Floats, reachable: Bools) -> tuple[float, float]:
+    """A player's scale, and the largest magnitude in its optimal table `q` [..., choices, S].
+
+    `best` [..., S] holds the rows' maxima. The two figures are the same unless a choice is so bad
+    that, as the scale, it would hide a real gain among the others.
+    """
+    entries = reachable[..., None, :]
+    largest = float(model.largest(q, entries)[0])
+    usual = float(model.largest(best, reachable)[0])
+    if usual == 0:  # good play costs nothing, so the mildest mistake gives the unit
+        usual = -float(q.max(where=entries & (q < 0), initial=-largest))
+    return min(largest, _OUTLIER * usual), largest
+
+
 @dataclass(frozen=True)
 class Thresholds:
     """The largest gain and the largest Bellman residual that count as none, for one player."""
 
     gain: float
     residual: float
-
-    @classmethod
-    def of(
-        cls,
-        tolerance: float,
-        scale: float,
-        terms: float,
-        step_discount: float,
-        turn_discount: float,
-    ) -> "Thresholds":
-        """`scale` is the player's largest value in the model.
-
-        `terms` is the largest reward that went into it, which sets the round-off where rewards
-        cancel. The discounts are those of one step, and of one of the player's turns.
-        """
-        magnitude = max(scale, terms)
-        return cls(
-            gain=max(tolerance * scale, round_off(step_discount) * magnitude),
-            residual=max(tolerance * (1 - turn_discount) * scale, 1e-13 * magnitude),
-        )

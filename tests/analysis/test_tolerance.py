@@ -178,3 +178,34 @@ def test_explicit_policies_must_be_greedy():
     result = hg.check(game, with_tables(game, playing(game, 1))).bellman
     assert result.worker_residual <= result.worker_threshold
     assert (result.holds, result.greedy, result.witness.fault) == (False, False, "not greedy")
+
+
+@pytest.mark.parametrize("pay", [[1, 0.5, -1e9], [0, -0.5, -1e9]])
+def test_a_large_penalty_hides_no_gain_of_the_workers(pay):
+    game = one_state([0, 0, 0], [pay])
+    report = hg.check(game, with_tables(game, playing(game, 1)))
+    assert report.nash.start.worker_gain == pytest.approx(5)
+    assert verdicts(report) == [False] * 5 + ["refuted"] * 2
+    assert all(map(hg.check(game, with_tables(game, playing(game, 0))).holds, CHECKS))
+
+
+def test_a_large_penalty_hides_no_gain_of_the_managers():
+    # Goal g makes the worker take action g.
+    game = one_state([0.5, 1, -1e9], np.eye(3))
+    report = hg.check(game, with_tables(game, playing(game, [[0], [1], [2]])))
+    assert report.nash.start.manager_gain == pytest.approx(5)
+    assert verdicts(report) == [False] * 5 + ["refuted"] * 2
+
+
+def test_a_large_penalty_makes_no_goals_tie():
+    game = one_state([0.999, 1, -1e9], np.eye(3))
+    assert [pair.manager_policy.argmax() for pair in pure_equilibria(game)] == [1]
+    assert hg.solve(game).manager_policy.argmax() == 1
+
+
+def test_the_report_calls_a_small_gain_neither_none_nor_a_tie():
+    game = one_state([1, 0], [[1, 1 - 1e-7]])
+    report = hg.check(game, playing(game, 1))
+    assert "the worker can gain 1e-06" in report.rows()[1][2]
+    assert report.stackelberg.start.verdict == "refuted"
+    assert "shortfall" in report.stackelberg.start.reason

@@ -13,7 +13,7 @@ from hrl_games.analysis.engine.problem import Meter, one_hot
 from hrl_games.analysis.seats import Play
 from hrl_games.analysis.solve.indifference import sharpened
 from hrl_games.analysis.solve.logit import Logit
-from hrl_games.analysis.tolerance import tie_shares
+from hrl_games.analysis.tolerance import goal_tie
 from hrl_games.core.arrays import Bools, Floats
 
 MAX_STATES = 1_200
@@ -53,7 +53,7 @@ def _tempting(play: Play, allowed: Bools) -> Bools:
     model = play.model
     problem = model.problem("manager", play.manager, play.worker)
     heads = problem.heads(problem.solve(model.live))
-    tie = tie_shares(model.game.manager_discount)[0] * model.largest(heads, model.live)
+    tie = goal_tie(model, heads)
     beaten = heads.max(axis=0) > np.where(allowed, heads, -np.inf).max(axis=0) + tie
     return np.asarray((one_hot(heads.argmax(axis=0), len(heads)) > 0) & beaten & model.live)
 

@@ -10,7 +10,7 @@ from hrl_games.analysis.commitment.reply import Reply, restricted
 from hrl_games.analysis.engine.problem import one_hot
 from hrl_games.analysis.engine.sweeps import Indices
 from hrl_games.analysis.seats import Play
-from hrl_games.analysis.tolerance import tie_shares
+from hrl_games.analysis.tolerance import goal_tie
 from hrl_games.core.arrays import Floats
 
 _STARTS, _MOST_STARTS = 4, 30
@@ -48,7 +48,7 @@ def _alternate(reply: Reply, limit: int, rng: np.random.Generator) -> tuple[Play
         goals = reply.manager.argmax(axis=0)
         heads, choice = _prospects(reply)
         regrets = (heads.max(axis=0) - reply.values) * model.live
-        tie = tie_shares(model.game.manager_discount)[0] * model.largest(heads, model.live)
+        tie = goal_tie(model, heads)
         tempted = np.flatnonzero(regrets > tie)
         if (regret := regrets[tempted].sum()) < least:
             least, closest = regret, (reply, choice)
