@@ -25,7 +25,7 @@ class BellmanOperators:
         """[S, G, T, A] Eq. 20 applied to `worker_q` [S, G, T, A], under `manager_policy` [S, G]."""
         q = self._fitted("worker_q", worker_q, "worker")
         manager = self._fitted("manager_policy", manager_policy, "manager")
-        return state_first(worker_backup(self._model, q, manager))
+        return state_first(worker_backup(self._model, q, next_epoch(q[:, 0], manager)))
 
     def _fitted(self, name: str, values: ArrayLike, player: Player) -> Floats:
         array = np.asarray(values, np.float64)
@@ -39,12 +39,16 @@ def manager_backup(model: Model, q: Floats, worker: Floats) -> Floats:
     return model.problem("manager", model.every_goal, worker).heads(q.max(axis=0))
 
 
-def worker_backup(model: Model, q: Floats, manager: Floats) -> Floats:
-    """[G, T, A, S] Eq. 20 applied to `q` [G, T, A, S], under the policy `manager` [G, S]."""
+def next_epoch(q: Floats, manager: Floats) -> Floats:
+    """[S] The mean of the worker's best in `q` [G, A, S] over the next goal (Eq. 5)."""
+    return np.asarray(np.einsum("gs,gs->s", manager, q.max(axis=1)))
+
+
+def worker_backup(model: Model, q: Floats, tail: Floats, first: int = 0) -> Floats:
+    """Eq. 20 applied to `q` [goals from `first` on, T, A, S], given its `next_epoch` `tail` [S]."""
     after = np.empty_like(q[:, :, 0])
     q[:, 1:].max(axis=2, out=after[:, :-1])
-    # After the last clock the manager picks the next goal, seeing the next state (Eq. 5).
-    after[:, -1] = np.einsum("gs,gs->s", manager, q[:, 0].max(axis=1))
+    after[:, -1] = tail
     backed_up = np.empty_like(q)
-    step_back(model.dynamics, model.pay, model.game.worker_discount, after, backed_up)
+    step_back(model.dynamics, model.pay[first:], model.game.worker_discount, after, backed_up)
     return backed_up

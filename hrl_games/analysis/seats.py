@@ -8,7 +8,7 @@ import numpy as np
 from hrl_games.analysis.engine.model import Model
 from hrl_games.analysis.engine.problem import Problem
 from hrl_games.analysis.results import Deviation, Place
-from hrl_games.analysis.tolerance import Thresholds, round_off, scale_of, tie_widths
+from hrl_games.analysis.tolerance import Thresholds, round_off, scale_of, tie_widths, value_error
 from hrl_games.core.arrays import Bools, Floats
 from hrl_games.game.game import FeudalGame, Player
 from hrl_games.game.pair import Pair
@@ -111,7 +111,10 @@ class Seat(ABC):
         scale, largest = scale_of(self.model, self.best_q, self.best, self.reachable)
         # A gain is a difference of values, and the pair's own may hold a penalty beyond the scale.
         played = self._largest(self._values_on_path, self.play.visited) if scale < largest else 0.0
-        noise = round_off(self._played.discount) * max(scale, terms, min(played, largest))
+        step = self._played.discount
+        noise = max(
+            round_off(step) * scale, 4 * value_error(step) * max(terms, min(played, largest))
+        )
         residual = self.tolerance * (1 - game.discount(self.player)) * scale
         return Thresholds(
             gain=max(self.tolerance * scale, noise),

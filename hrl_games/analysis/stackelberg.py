@@ -129,15 +129,16 @@ class Judge:
 
     @cached_property
     def _own(self) -> Reply:
-        return Reply(self.model, self.manager.policy, self.worker.best_values)
+        if np.count_nonzero(self.manager.policy) == self.model.game.n_states:
+            return self._commitment
+        solved = self.worker.best_values, self.worker.best_q
+        return Reply(self.model, self.manager.policy, solved=solved)
 
     @cached_property
     def _commitment(self) -> Reply:
         """The manager's likeliest goals, which are its whole policy if that is pure."""
         policy = self.manager.policy
         pure = one_hot(policy.argmax(axis=0), len(policy))
-        if np.array_equal(pure, policy):
-            return self._own
         return Reply(self.model, pure, self.worker.best_values)
 
     def _better_commitment(self, scope: Scope) -> BetterCommitment:

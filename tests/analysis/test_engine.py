@@ -115,3 +115,16 @@ def test_copies_of_a_game_do_not_blur_each_other(copies):
     for copy, goal in ((0, 1), (1, 0)):
         q = scales[goal] * Oracle(plain).best_q("worker", np.eye(2)[goals[:, copy]])
         np.testing.assert_allclose(values[:, copy], q[:, goal, 0].max(axis=1), rtol=1e-12)
+
+
+def test_a_bad_entry_is_found_in_any_block_of_goals():
+    game = random_game(700, 30, period=10, seed=0)
+    pair = hg.Pair(manager_q=np.zeros(game.shape("manager")), worker_q=game.worker_reward)
+    pair.worker_q = hg.best_response(game, pair, "worker")
+    state = int(np.flatnonzero(hg.Checker(game).reachable("worker")[:, 25, 3])[0])
+    action = int(pair.worker_q[state, 25, 3].argmin())
+    pair.worker_q[state, 25, 3, action] -= 0.5
+    witness = hg.Checker(game).examine(pair).bellman.witness
+    where = witness.where
+    assert (where.state, where.goal, where.clock, witness.choice) == (state, 25, 3, action)
+    assert witness.expected - witness.found == pytest.approx(0.5)

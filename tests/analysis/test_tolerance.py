@@ -209,3 +209,10 @@ def test_the_report_calls_a_small_gain_neither_none_nor_a_tie():
     assert "the worker can gain 1e-06" in report.rows()[1][2]
     assert report.stackelberg.start.verdict == "refuted"
     assert "shortfall" in report.stackelberg.start.reason
+
+
+def test_a_penalty_under_a_goal_that_is_never_given_hides_no_gain():
+    game = one_state([0.9995, 1, -1e9], np.eye(3))
+    result = hg.check(game, playing(game, [[0], [1], [2]])).nash.start
+    assert result.manager_gain == pytest.approx(0.005)
+    assert not result.holds

@@ -16,15 +16,24 @@ from hrl_games.core.arrays import Bools, Floats
 class Reply:
     """The worker's optimal actions against `manager` [G, S], at every reachable decision point.
 
-    `guess` [S] is a start for the worker's values.
+    `guess` [S] is a start for the worker's values. `solved` is those values and their Q-table, if
+    they are known.
     """
 
-    def __init__(self, model: Model, manager: Floats, guess: Floats | None = None) -> None:
+    def __init__(
+        self,
+        model: Model,
+        manager: Floats,
+        guess: Floats | None = None,
+        solved: tuple[Floats, Floats] | None = None,
+    ) -> None:
         self.model, self.manager = model, manager
-        problem = model.problem("worker", manager)
         before = model.meter.work
-        self.worker_values = problem.solve(model.live, guess)
-        q = problem.table(self.worker_values)
+        if solved is None:
+            problem = model.problem("worker", manager)
+            values = problem.solve(model.live, guess)
+            solved = values, problem.table(values)
+        self.worker_values, q = solved
         best = q.max(axis=2)
         narrow, wide = tie_widths(model, best)
         self.optimal: Bools = q >= (best - narrow)[:, :, None]

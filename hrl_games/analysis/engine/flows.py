@@ -34,11 +34,27 @@ def epoch_matrix(
     held = np.empty((2 + block, n_states), np.uint32)
     counts = np.zeros(2 + block, np.int64)
     work, filled = 1, 0
+    one_path = policy.size == 0 and len(target) == len(offsets) - 1
     for first in range(0, n_states, block):
         origins = range(first, min(first + block, n_states))
         for goal in range(n_goals):
             for origin in origins:
                 if not live[origin] or manager[goal, origin] == 0:
+                    continue
+                if one_path:
+                    amount, end, layer = (
+                        manager[goal, origin],
+                        np.uint32(origin),
+                        2 + origin - first,
+                    )
+                    for clock in range(period):
+                        move = np.uint32(choice[goal, clock, end] * n_states + end)
+                        amount, end = amount * weight[move], target[move]
+                    if amount > 0 and mass[layer, end] == 0:
+                        held[layer, counts[layer]] = end
+                        counts[layer] += 1
+                    mass[layer, end] += amount
+                    work += period
                     continue
                 mass[0, origin], held[0, 0], counts[0] = manager[goal, origin], origin, 1
                 for clock in range(period):
@@ -89,39 +105,37 @@ def mark_reached(
     n_goals, period, n_states = reached.shape
     begun = np.zeros(n_states, np.bool_)
     origins = np.empty(n_states, np.int64)
-    pending = np.empty(period * n_states, np.int64)
-    n_origins = 0
+    held = np.empty((2, n_states), np.int64)  # two clocks take turns
+    n_origins = done = 0
     for state in range(n_states):
         if start[state] > 0:
             begun[state], origins[n_origins] = True, state
             n_origins += 1
-    while n_origins:
-        n_origins -= 1
-        origin = origins[n_origins]
+    while done < n_origins:
+        # All the new origins go through one goal's table while it is in the cache.
+        batch, done = origins[done:n_origins], n_origins
         for goal in range(n_goals):
-            if manager[goal, origin] == 0:
-                continue
-            reached[goal, 0, origin], pending[0], n_pending = True, origin, 1
-            while n_pending:
-                n_pending -= 1
-                clock = pending[n_pending] // n_states
-                state = pending[n_pending] - clock * n_states
-                for action in range((len(offsets) - 1) // n_states):
-                    if policy.size and policy[goal, clock, action, state] == 0:
-                        continue
-                    row = action * n_states + state
-                    for outcome in range(offsets[row], offsets[row + 1]):
-                        successor = target[outcome]
-                        if weight[outcome] == 0:
+            count = 0
+            for origin in batch:
+                if manager[goal, origin] != 0:
+                    reached[goal, 0, origin], held[0, count] = True, origin
+                    count += 1
+            for clock in range(period if count else 0):
+                last = clock == period - 1
+                marks = begun if last else reached[goal, clock + 1]
+                queue, found = (origins, n_origins) if last else (held[1 - (clock & 1)], 0)
+                for state in held[clock & 1, :count]:
+                    for action in range((len(offsets) - 1) // n_states):
+                        if policy.size and policy[goal, clock, action, state] == 0:
                             continue
-                        if clock == period - 1:
-                            if not begun[successor]:
-                                begun[successor], origins[n_origins] = True, successor
-                                n_origins += 1
-                        elif not reached[goal, clock + 1, successor]:
-                            reached[goal, clock + 1, successor] = True
-                            pending[n_pending] = (clock + 1) * n_states + successor
-                            n_pending += 1
+                        row = action * n_states + state
+                        for outcome in range(offsets[row], offsets[row + 1]):
+                            if not marks[target[outcome]] and weight[outcome] != 0:
+                                marks[target[outcome]], queue[found] = True, target[outcome]
+                                found += 1
+                count = found
+                if last:
+                    n_origins = found
 
 
 @kernel

@@ -87,10 +87,10 @@ class Problem:
         copies = self.dynamics.copies  # each has its own round-off
         correct, previous = None, np.full(copies, np.inf)
         # A manager that mixes many goals makes an evaluation cost several sweeps. With a small
-        # discount, plain sweeps alone then finish sooner.
+        # discount, plain sweeps then find the policy sooner.
         steps, step = linear.plain_steps(self.discount**self.period, EPSILON), 0
         if guess is None and steps <= 20 and not fixed and self._mixes_widely(goals):
-            values = self._iterate(values, goals, live, steps)
+            values = self._iterate(values, goals, live, steps // 3)
         while True:
             before = self.meter.work
             heads = self.heads(values, goals)
@@ -110,7 +110,10 @@ class Problem:
                 correct = self._evaluator(self._policy(heads), goals, live)
             residual *= unsolved & (np.abs(residual) > floor / 2)
             enough = float((floor[unsolved] / size[unsolved]).min()) / 8
-            change = correct(residual.ravel(), max(accuracy, enough)).reshape(-1, copies)
+            # A step that gained all that its evaluation allowed shows that the policy has settled.
+            settled = step > 0 and size.max() <= 2 * accuracy * previous.max()
+            wanted = max(min(accuracy, 1e-8) if settled else accuracy, enough)
+            change = correct(residual.ravel(), wanted).reshape(-1, copies)
             values += live * (unsolved * change).ravel()
             # News of a distant reward travels one epoch with each step, however exact the
             # evaluation. So where progress is slow, plain sweeps get an equal share of the work.

@@ -47,8 +47,10 @@ def back_up(
                     lanes[lane] += factor * later[lane]
     elif len(target) == len(offsets) - 1:
         target, weight = target[first:], weight[first:]
+        for state in range(n_states):  # apart, so that the arithmetic can use vector instructions
+            out[state] = after[target[state]]
         for state in range(n_states):
-            out[state] = reward[state] + discount * (weight[state] * after[target[state]])
+            out[state] = reward[state] + discount * (weight[state] * out[state])
     else:
         offsets = offsets[first:]
         for state in range(n_states):
