@@ -1,6 +1,5 @@
 """How observations and actions look to an outside library. Every view and `tabulate` share it."""
 
-import operator
 from collections.abc import Sequence
 from typing import Any, Literal, TypeAlias, get_args
 
@@ -8,8 +7,9 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from hrl_games.core.arrays import Ints
+from hrl_games.core.arrays import Ints, instance
 from hrl_games.core.errors import InputError
+from hrl_games.game.env import legal_action
 from hrl_games.game.game import PLAYERS, FeudalGame, Player
 from hrl_games.learners.protocol import Seat
 from hrl_games.worlds.world import World
@@ -37,7 +37,7 @@ class Encoding:
     ) -> None:
         if observations not in get_args(Observations):
             raise InputError(f"observations must be 'index' or 'factored', got {observations!r}")
-        self.game, self.factored = require_game(game), observations == "factored"
+        self.game, self.factored = instance("game", game, FeudalGame), observations == "factored"
         self.equal_spaces, self.idle_turns = bool(equal_spaces), idle_turns
         self._shapes = {player: Seat(game, player).shape for player in PLAYERS}
         if self.factored:
@@ -112,23 +112,8 @@ class Encoding:
 
     def decode(self, player: Player, action: Any) -> int:
         """`action` as an int, if it is one of `player`'s own."""
-        n_actions = self._shapes[player][1]
-        try:
-            if 0 <= (index := operator.index(action)) < n_actions:
-                return index
-        except TypeError:
-            pass
         masked = ", as its action mask shows" if self.equal_spaces else ""
-        raise InputError(
-            f"the {player} played {action!r}; its actions are the integers 0 to "
-            f"{n_actions - 1}{masked}"
-        )
-
-
-def require_game(game: FeudalGame) -> FeudalGame:
-    if not isinstance(game, FeudalGame):
-        raise InputError(f"game must be a FeudalGame, got {type(game).__name__}")
-    return game
+        return legal_action(f"the {player}", action, self._shapes[player][1], masked)
 
 
 def other_player(player: Player) -> Player:

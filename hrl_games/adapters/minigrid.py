@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hrl_games.core.arrays import whole_number
+from hrl_games.core.arrays import instance, whole_number
 from hrl_games.core.errors import InputError
 from hrl_games.core.random import stream
 from hrl_games.game import rules
@@ -40,6 +40,7 @@ def drive_minigrid(
     The players follow their policies without exploring; `policy_seed` settles their ties. Play ends
     when `env` ends it, or after `max_steps`. Each step is compared with the world's table.
     """
+    game, pair = instance("game", game, FeudalGame), instance("pair", pair, Pair)
     world, layout, base = game.world, game.world.layout, plain_environment(env)
     if not hasattr(base, "agent_dir"):
         raise InputError(f"env must be a Minigrid environment, got {type(base).__name__}")

@@ -5,17 +5,15 @@ from typing import Annotated
 
 import typer
 
-from hrl_games.cli.options import Json, value_of
+from hrl_games.cli.options import SCOPED, Json, check_name, value_of
 from hrl_games.cli.output import clean_stdout, note, print_json, print_report
 from hrl_games.core.errors import InputError
-
-_SHORT = {"nash": "nash.start", "stackelberg": "stackelberg.start"}
 
 
 def check(
     source: Annotated[Path, typer.Argument(help="A run folder, or a game's .npz file.")],
     pair: Annotated[
-        Path | None, typer.Argument(help="A pair's .npz file; by default, the run's own.")
+        Path | None, typer.Argument(help="A pair's .npz file, or another run's folder.")
     ] = None,
     require: Annotated[
         list[str] | None,
@@ -40,9 +38,12 @@ def check(
         from hrl_games.analysis.report import CHECKS
         from hrl_games.experiments.folder import SavedRun
         from hrl_games.experiments.schema import require_choice
+        from hrl_games.experiments.settings_file import PAIR
         from hrl_games.experiments.storage import load_game, load_pair
 
-        names = [_SHORT.get(require_choice(n, [*CHECKS, *_SHORT]), n) for n in require or ()]
+        names = [check_name(require_choice(name, [*CHECKS, *SCOPED])) for name in require or ()]
+        if pair and pair.is_dir():
+            pair /= PAIR
         if source.is_dir() or not (pair or source.exists()):
             run = SavedRun(source)
             game, checked = run.game, load_pair(pair) if pair else run.pair

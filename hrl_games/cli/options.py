@@ -24,6 +24,8 @@ Trusted: TypeAlias = Annotated[
 ]
 Changes: TypeAlias = dict[str, Any]
 
+SCOPED = ("nash", "stackelberg")
+
 
 def value_of(text: str) -> Any:
     """A TOML value, or else the text itself, which spares names their quotes."""
@@ -44,10 +46,18 @@ def _tile(text: str) -> Any:
 
 
 def _goals(text: str) -> Any:
-    parts = [_tile(part) for part in re.sub(r"\s*,\s*", ",", text).replace(";", " ").split()]
-    if all(isinstance(part, list) or part.isdecimal() for part in parts):
-        return [part if isinstance(part, list) else int(part) for part in parts]
-    return value_of(text)
+    spaced = re.sub(r"\s*,\s*", ",", text).replace("),(", ") (").replace(";", " ")
+    parts = [_tile(part) for part in spaced.split()]
+    if not all(isinstance(part, list) or part.isdecimal() for part in parts):
+        return value_of(text)
+    if any(parts.count(part) > 1 for part in parts):
+        raise InputError(f"--goals {text!r} repeats a goal; a tile is written X,Y")
+    return [part if isinstance(part, list) else int(part) for part in parts]
+
+
+def check_name(text: str) -> str:
+    """A check's full name. With no scope, it is the one from the start."""
+    return f"{text}.start" if text in SCOPED else text
 
 
 def _schedule(text: str) -> Any:
@@ -101,7 +111,7 @@ GAME = [
 ]
 PLAN = [
     Flag("episodes", "training.episodes", "N", "Train exactly N; with --until, at least N."),
-    Flag("until", "training.until", "CHECK", f"Go on until this holds: {_CHECKS}."),
+    Flag("until", "training.until", "CHECK", f"Go on until this holds: {_CHECKS}.", check_name),
     Flag("max-episodes", "training.max_episodes", "N", "Give up on --until here."),
     Flag("check-every", "training.check_every", "N", "Record exact gains every N episodes."),
 ]
@@ -161,6 +171,18 @@ def assignment(text: str) -> tuple[str, Any]:
     if not equals:
         raise InputError(f"expected KEY=VALUE, such as game.period=3; got {text!r}")
     return key.strip(), value_of(value.strip())
+
+
+def settings_from(file: Path | None, changes: Changes) -> "Settings":
+    """The settings of a command's argument, which newcomers often take for the world."""
+    from hrl_games.experiments.settings_file import load_settings
+
+    if file and not file.is_dir() and file.suffix.lower() != ".toml":
+        try:
+            load_settings(file)
+        except InputError as error:
+            raise InputError(f"{error}. If it is a world, write --world {file}") from None
+    return load_settings(file, changes)
 
 
 def consent(settings: Iterable["Settings"], typed: Mapping[str, Any], trust: bool) -> list[str]:

@@ -41,14 +41,16 @@ def run(
     """
     with clean_stdout():
         from hrl_games.experiments.folder import SavedRun
-        from hrl_games.experiments.manifest import fresh_folder
+        from hrl_games.experiments.manifest import MANIFEST, fresh_folder
         from hrl_games.experiments.runner import prepare
-        from hrl_games.experiments.settings_file import load_settings
 
-        settings = load_settings(file, changes)
+        settings = options.settings_from(file, changes)
         experiment = prepare(settings, consent([settings], changes, trust))
         out = out or fresh_folder("runs", "run")
         saved = SavedRun.create(out, experiment.settings, experiment.trainer.game)
+        repeats = file and not changes and (file / MANIFEST).is_file() and SavedRun(file)
+        if repeats and repeats.manifest.get("game") != saved.manifest["game"]:
+            note(f"This is no exact repeat: the settings now give another game than {file} holds.")
     _finish(experiment, saved, json, pictures, checkpoint_every)
 
 

@@ -53,14 +53,13 @@ def sweep(
     with clean_stdout():
         from hrl_games.experiments.interrupts import on_stop_signals
         from hrl_games.experiments.manifest import fresh_folder
-        from hrl_games.experiments.settings_file import load_settings
         from hrl_games.experiments.sweeps.grid import points_of, require_not_varied
         from hrl_games.experiments.sweeps.runner import run_sweep
 
         if scheduler and workers:
             raise InputError("give --workers or --scheduler, not both")
         changes |= map(_axis, grid or ())
-        settings = load_settings(file, changes)
+        settings = options.settings_from(file, changes)
         require_not_varied(settings, [key for key in changes if changes[key] is not None])
         allowed = consent([point.settings for point in points_of(settings)], changes, trust)
         out = out or (file if file and file.is_dir() else fresh_folder("runs", "sweep"))

@@ -2,7 +2,7 @@
 
 import math
 from numbers import Integral, Real
-from typing import TypeAlias
+from typing import TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -12,9 +12,17 @@ from hrl_games.core.errors import InputError, TooLargeError
 Floats: TypeAlias = NDArray[np.float64]
 Ints: TypeAlias = NDArray[np.int64]
 Bools: TypeAlias = NDArray[np.bool_]
+Kind = TypeVar("Kind")
 
 ROUNDING = 1e-5
 """How far from 1 probabilities may sum and still count as rounded. Float32 stays well inside."""
+
+
+def instance(name: str, value: object, kind: type[Kind]) -> Kind:
+    """`value`, if it is a `kind`."""
+    if not isinstance(value, kind):
+        raise InputError(f"{name} must be a {kind.__name__}, got {type(value).__name__}")
+    return value
 
 
 def whole_number(name: str, value: object, least: int, most: float = math.inf) -> int:

@@ -5,7 +5,7 @@ import os
 import zipfile
 import zlib
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
@@ -49,13 +49,19 @@ def replacing(path: str | Path) -> Iterator[IO[bytes]]:
     path = Path(path)
     partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
     try:
-        with partial.open("wb") as file:
+        partial.unlink(missing_ok=True)  # a link left under this name must not be written through
+        with partial.open("xb") as file:
             yield file
             file.flush()
             os.fsync(file.fileno())
         partial.replace(path)
+    except OSError as error:
+        if error.filename != str(partial):
+            raise
+        raise OSError(error.errno, error.strerror, str(path)) from None
     finally:
-        partial.unlink(missing_ok=True)
+        with suppress(OSError):
+            partial.unlink()
 
 
 def _checked_size(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> int:
@@ -65,6 +71,6 @@ def _checked_size(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> int:
         shape, _, dtype = read_header(file)
     if dtype.hasobject:
         raise ValueError(f"{member.filename} holds Python objects, which are never loaded")
-    if math.prod(shape) * dtype.itemsize > member.file_size:
+    if min(shape, default=0) < 0 or math.prod(shape) * dtype.itemsize > member.file_size:
         raise ValueError(f"{member.filename} claims shape {shape} in {member.file_size:,} bytes")
     return math.prod(shape) * max(dtype.itemsize, 8)

@@ -9,6 +9,7 @@ import numpy as np
 
 from hrl_games.core.errors import InputError
 from hrl_games.experiments.storage import VERSION, Arrays
+from hrl_games.game.rules import Rules
 from hrl_games.training.history import Measurement
 from hrl_games.training.trainer import Trainer
 
@@ -91,6 +92,8 @@ def _restore_part(key: str, part: Any, arrays: Arrays) -> None:
 
 def _parts(thing: Any, key: str) -> Iterator[tuple[str, Any]]:
     """Each part of an agent that could change."""
+    if isinstance(thing, Rules):  # its arrays are the game's own, which no file may overwrite
+        return
     if isinstance(thing, tuple) and not _offers_state(thing):
         for name, part in zip(getattr(thing, "_fields", range(len(thing))), thing, strict=True):
             yield from _parts(part, f"{key}.{name}")

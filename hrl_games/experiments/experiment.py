@@ -75,6 +75,12 @@ class Experiment:
         self.trainer = trainer = InterruptibleTrainer(
             game, seed=settings.seed, **self._learners, **settings.training.given(*PLAN_KEYS)
         )
+        if trainer.max_steps < game.period and takes_schedules(settings.manager.learner or "q"):
+            raise InputError(
+                f"max_steps is {trainer.max_steps:,} and the period is {game.period:,}, so the "
+                "manager would never learn: it needs a whole epoch. Raise max_steps or shorten "
+                "the period"
+            )
         trainer.checker = Checker(game, **settings.check.given("audit"))
         settings = settings.changed(
             {

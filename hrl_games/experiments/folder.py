@@ -8,7 +8,7 @@ from typing import Any
 from hrl_games.analysis.check import check
 from hrl_games.analysis.report import Report
 from hrl_games.core.arrays import Floats, finite_array
-from hrl_games.core.errors import InputError
+from hrl_games.core.errors import InputError, blaming
 from hrl_games.core.npz import read_npz, write_npz
 from hrl_games.experiments.checkpoint import (
     history_arrays,
@@ -30,7 +30,6 @@ from hrl_games.experiments.settings_file import (
 )
 from hrl_games.experiments.storage import (
     Arrays,
-    blaming,
     digest,
     game_arrays,
     game_from_arrays,

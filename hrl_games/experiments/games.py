@@ -4,13 +4,12 @@ import importlib
 from collections.abc import Callable
 from typing import Any
 
-from hrl_games.core.errors import InputError
+from hrl_games.core.errors import InputError, blaming
 from hrl_games.core.npz import read_npz
 from hrl_games.experiments.settings import RANDOM, Settings
 from hrl_games.experiments.storage import (
     GAME_KEYS,
     NUMBERS,
-    blaming,
     game_arrays,
     game_from_arrays,
 )
@@ -25,7 +24,7 @@ _PRESETS: dict[str, Callable[..., FeudalGame]] = {FOUR_ROOMS: four_rooms, RANDOM
 
 
 def build_game(settings: Settings) -> FeudalGame:
-    """The game of anchored `settings`. A Gymnasium id `module:Env` imports that module."""
+    """The game of anchored `settings`. A world `module:Id` imports that module: get consent."""
     name, world, options = settings.world.name, world_options(settings), settings.game.given("flat")
     if settings.game.flat:
         if spare := sorted(set(options) - {"manager_discount"}):
@@ -82,11 +81,18 @@ def resolve_game(settings: Settings, game: FeudalGame) -> Settings:
 
 def _registered(name: str) -> str:
     """The id in `module:Id`, once that module has had the chance to register it."""
+    from hrl_games.worlds.environments import registered_id
+
     module, _, name = name.partition(":")
     try:
         importlib.import_module(module)
     except (ImportError, TypeError, ValueError) as error:
         raise InputError(f"cannot import the world's module {module!r}: {error}") from None
+    if registered_id(name) is None:
+        raise InputError(
+            f"the module {module!r} registers no environment {name!r}. After the colon, give the "
+            "id that it passes to gymnasium.register, not a class"
+        )
     return name
 
 

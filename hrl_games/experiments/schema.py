@@ -3,6 +3,7 @@
 import difflib
 from collections.abc import Iterable, Iterator, Mapping
 from numbers import Integral
+from pathlib import Path
 from typing import Annotated, Any, TypeAlias, get_args
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
@@ -28,6 +29,7 @@ def _whole(value: Any) -> Any:
     return int(value) if whole and not isinstance(value, bool) else value
 
 
+FROM_PATH = BeforeValidator(lambda value: str(value) if isinstance(value, Path) else value)
 Whole: TypeAlias = Annotated[int, BeforeValidator(_whole), Field(ge=0, lt=2**63)]
 Positive: TypeAlias = Annotated[int, BeforeValidator(_whole), Field(ge=1, lt=2**63)]
 Discount: TypeAlias = Annotated[float, Field(gt=0, lt=1)]
@@ -62,6 +64,8 @@ def explain(error: ValidationError, model: type[Section]) -> InputError:
     # A name in angle brackets tags the member of a union, and is no part of the key.
     key = ".".join(part for part in map(str, fault["loc"]) if not part.startswith("<"))
     if fault["type"] == "extra_forbidden":
+        if "." in str(fault["loc"][-1]):
+            return InputError(f"the key {key!r} holds a dot; here, write it as nested tables")
         return InputError(_unknown(key, model))
     if fault["type"] == "value_error":
         return InputError(f"{key}{': ' if key else ''}{fault['ctx']['error']}")

@@ -3,9 +3,9 @@
 import pkgutil
 from typing import Any, cast
 
-from hrl_games.core.errors import InputError
+from hrl_games.core.errors import InputError, blaming
 from hrl_games.experiments.settings import ScheduleSettings, SeatSettings
-from hrl_games.experiments.storage import blaming, load_pair
+from hrl_games.experiments.storage import load_pair
 from hrl_games.learners.exploration import Boltzmann, EpsilonGreedy
 from hrl_games.learners.protocol import Learner, Seat
 from hrl_games.learners.q_learning import QLearning

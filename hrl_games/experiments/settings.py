@@ -23,6 +23,7 @@ from pydantic import (
 from hrl_games.analysis.report import CHECKS
 from hrl_games.core.errors import InputError
 from hrl_games.experiments.schema import (
+    FROM_PATH,
     Discount,
     Positive,
     Section,
@@ -114,7 +115,7 @@ class NamedWorldSettings(Section):
 
     model_config = ConfigDict(extra="allow")
     __pydantic_extra__: dict[str, JsonValue] = Field(init=False)
-    name: Annotated[str, Field(min_length=1)]
+    name: Annotated[str, Field(min_length=1), FROM_PATH]
     seed: WorldSeed | None = None
 
 
@@ -160,7 +161,7 @@ class SeatSettings(Section):
     temperature: Decay | None = None
     initial: float | None = None
     optimism: float | None = None
-    initial_from: str | None = None
+    initial_from: Annotated[str, FROM_PATH] | None = None
     """A run folder or a pair's `.npz`, whose table for this seat is the start."""
     options: dict[str, JsonValue] | None = None
     """Any other arguments of the learner."""
@@ -228,7 +229,10 @@ class Settings(Section):
             raise explain(error, cls) from None
 
     def changed(self, changes: Mapping[str, Any]) -> Self:
-        """A copy with `changes` such as `{"game.period": 3}`. `None` restores a default."""
+        """A copy with `changes` such as `{"game.period": 3}`. `None` restores a default.
+
+        A table, as in `{"game": {"period": 3}}`, replaces all of that table.
+        """
         data = self.given()
         for key, value in changes.items():
             *path, name = key.split(".")
@@ -255,7 +259,7 @@ class Settings(Section):
     def code(self) -> list[str]:
         """Each `module:Name` that running these settings would import."""
         names = [self.seat(player).learner or "" for player in PLAYERS]
-        if not (Path(self.world.name).is_absolute() and Path(self.world.name).is_file()):
+        if not Path(self.world.name).is_absolute():  # a path may hold a colon too
             names.append(self.world.name)
         return [name for name in names if ":" in name]
 

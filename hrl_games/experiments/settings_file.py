@@ -10,10 +10,9 @@ from typing import Any, TypeAlias
 
 import tomli_w
 
-from hrl_games.core.errors import InputError
+from hrl_games.core.errors import InputError, blaming
 from hrl_games.core.npz import replacing
 from hrl_games.experiments.settings import RANDOM, Settings
-from hrl_games.experiments.storage import blaming
 from hrl_games.game.gallery import GALLERY
 from hrl_games.worlds.catalog import FOUR_ROOMS, MAPS, is_file_name
 

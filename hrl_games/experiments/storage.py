@@ -1,16 +1,15 @@
 """Games and pairs as `.npz` files of plain arrays, which any program can write."""
 
 import hashlib
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from hrl_games.core.arrays import Floats, Ints, finite_array, require_shape
-from hrl_games.core.errors import InputError
+from hrl_games.core.arrays import Floats, Ints, finite_array, instance, require_shape
+from hrl_games.core.errors import InputError, blaming
 from hrl_games.core.npz import read_npz, write_npz
 from hrl_games.game.game import FeudalGame
 from hrl_games.game.goals import GoalRule
@@ -29,10 +28,11 @@ GAME_KEYS = (*NUMBERS, "worker_reward", "goals", "goal_reward")
 
 def save_game(game: FeudalGame, path: str | Path) -> None:
     """Write `game`, so that `load_game` gives it back to the bit."""
-    write_npz(path, game_arrays(game))
+    write_npz(path, game_arrays(instance("game", game, FeudalGame)))
 
 
 def load_game(path: str | Path) -> FeudalGame:
+    """The game in an `.npz` file, whether `save_game` or another program wrote it."""
     arrays = read_npz(path)
     with blaming(path):
         return game_from_arrays(arrays)
@@ -40,10 +40,11 @@ def load_game(path: str | Path) -> FeudalGame:
 
 def save_pair(pair: Pair, path: str | Path) -> None:
     """Write the arrays that `pair` holds, under the names of its arguments."""
-    write_npz(path, pair.arrays())
+    write_npz(path, instance("pair", pair, Pair).arrays())
 
 
 def load_pair(path: str | Path) -> Pair:
+    """The pair in an `.npz` file, whose arrays have the names of `Pair`'s arguments."""
     arrays = read_npz(path)
     with blaming(path):
         # An ignored `manager_polcy` would silently get the verdict of the greedy policy.
@@ -83,15 +84,6 @@ def digest(arrays: Mapping[str, NDArray[Any]]) -> str:
         hashed.update(f"{name} {array.dtype.str} {array.shape}".encode())
         hashed.update(array.tobytes())
     return hashed.hexdigest()
-
-
-@contextmanager
-def blaming(origin: object) -> Iterator[None]:
-    """Say where the input came from, in any `InputError`."""
-    try:
-        yield
-    except InputError as error:
-        raise type(error)(f"{origin}: {error}") from None
 
 
 class _SavedRule(GoalRule):

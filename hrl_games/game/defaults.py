@@ -6,8 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from hrl_games.core.arrays import Ints, discount_factor, whole_number
-from hrl_games.core.errors import InputError
+from hrl_games.core.arrays import Ints, discount_factor, instance, whole_number
 from hrl_games.game import goal_sets
 from hrl_games.game.game import FeudalGame, require_room
 from hrl_games.game.goals import GoalRule, TowardGoal, goal_rule
@@ -40,8 +39,7 @@ def default_game(
     one of the goals is the best that the world offers, the worker is paid for goals alone, by the
     rule "toward". Otherwise it shares the world's reward, which then outweighs the goals.
     """
-    if not isinstance(world, World):
-        raise InputError(f"world must be a World, got {type(world).__name__}")
+    instance("world", world, World)
     if manager_discount is None:
         ends = world.terminated[live_outcomes(world)].any()
         manager_discount = ENDING_DISCOUNT if ends else ENDLESS_DISCOUNT

@@ -44,6 +44,7 @@ class FeudalEnv(AECEnv):  # type: ignore[misc]
         self.game, self.max_steps, self.render_mode = game, self.rules.max_steps, render_mode
         self.possible_agents = [MANAGER, WORKER]
         self.agents: list[str] = []
+        self.agent_selection = MANAGER
         self.observation_spaces = {
             MANAGER: Discrete(game.n_states),
             WORKER: Discrete(game.n_states * game.n_goals * game.period),
@@ -74,8 +75,12 @@ class FeudalEnv(AECEnv):  # type: ignore[misc]
         if self.render_mode == "human":
             self.render()
 
+    def agent_iter(self, max_iter: int = 2**63) -> Any:
+        self._position()  # or a forgotten reset() would give an empty loop
+        return super().agent_iter(max_iter)
+
     def observe(self, agent: str) -> np.int64:
-        position = self.position
+        position = self._position()
         if agent == WORKER:
             state, goal, clock = position[:3]
             return np.int64(rules.worker_observation(self.rules, state, goal, clock))
@@ -85,7 +90,7 @@ class FeudalEnv(AECEnv):  # type: ignore[misc]
 
     def state(self) -> NDArray[np.int64]:
         """The world's state, the goal and the clock."""
-        return np.array(self.position[:3], np.int64)
+        return np.array(self._position()[:3], np.int64)
 
     def step(self, action: Any) -> None:
         if self._over:
@@ -94,15 +99,15 @@ class FeudalEnv(AECEnv):  # type: ignore[misc]
             self._was_dead_step(action)
             return
         if self.agent_selection == WORKER:
-            self._worker_moves(_legal(WORKER, action, self.rules.n_actions))
+            self._worker_moves(legal_action(WORKER, action, self.rules.n_actions))
         else:
-            self._manager_moves(_legal(MANAGER, action, self.rules.n_goals))
+            self._manager_moves(legal_action(MANAGER, action, self.rules.n_goals))
         if self.render_mode == "human":
             self.render()
 
     def render(self) -> NDArray[np.uint8] | str | None:
         """Draw the world, with the current goal."""
-        chosen = self.position.steps > 0 or self.agent_selection == WORKER
+        chosen = self._position().steps > 0 or self.agent_selection == WORKER
         return self._screen.show(self.position, chosen)
 
     def close(self) -> None:
@@ -114,6 +119,12 @@ class FeudalEnv(AECEnv):  # type: ignore[misc]
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(state)
         self.rules = rules.interpreted(rules.make_rules(self.game, self.max_steps))
+
+    def _position(self) -> rules.Position:
+        try:
+            return self.position
+        except AttributeError:
+            raise InputError("no episode has begun; call reset() first") from None
 
     def _manager_moves(self, goal: int) -> None:
         self.position = rules.assign(self.position, goal)
@@ -157,12 +168,13 @@ def _info(discounted_reward: float, discount: float, incomplete: bool) -> dict[s
     return {"discounted_reward": discounted_reward, "discount": discount, "incomplete": incomplete}
 
 
-def _legal(agent: str, action: Any, n_actions: int) -> int:
+def legal_action(agent: str, action: Any, n_actions: int, note: str = "") -> int:
+    """`action` as an int below `n_actions`. The error ends with `note`."""
     try:
         if 0 <= (index := operator.index(action)) < n_actions:
             return index
     except TypeError:
         pass
     raise InputError(
-        f"{agent} played {action!r}; its actions are the integers 0 to {n_actions - 1}"
+        f"{agent} played {action!r}; its actions are the integers 0 to {n_actions - 1}{note}"
     )

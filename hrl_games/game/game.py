@@ -14,6 +14,7 @@ from hrl_games.core.arrays import (
     Ints,
     discount_factor,
     finite_array,
+    instance,
     require_finite,
     require_shape,
     whole_number,
@@ -46,8 +47,7 @@ class FeudalGame:
         manager_discount: float = 0.95,
         worker_discount: float = 0.8,
     ) -> None:
-        if not isinstance(world, World):
-            raise InputError(f"world must be a World, got {type(world).__name__}")
+        instance("world", world, World)
         self.world = world
         self.n_states, self.n_actions = world.n_states, world.n_actions
         self.period = whole_number("period", period, 1)
@@ -64,6 +64,11 @@ class FeudalGame:
             self.goals = worker_reward.resolve(world)
             self.pay = worker_reward.table(world, self.goals)[:, None, :]
             require_finite("the goal rule's reward", self.pay[:, 0])
+        elif isinstance(worker_reward, str | type):
+            raise InputError(
+                "worker_reward must be an array, or a rule with its goals such as "
+                f"OnGoal([0, 1]); got {worker_reward!r}"
+            )
         else:
             table = self._reward_array(worker_reward)
             self.n_goals = table.shape[1]

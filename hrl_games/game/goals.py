@@ -25,6 +25,7 @@ class GoalRule(ABC):
         if isinstance(goals, str) or not isinstance(goals, Iterable):
             raise InputError(f"goals must be a list of tiles or of sets of states, got {goals!r}")
         self.goals = list(goals)
+        self._like_a_tile = isinstance(goals, tuple) and list(map(type, goals)) == [int, int]
         if not self.goals:
             raise InputError("goals is empty; a game needs at least one goal")
         self.world_weight = real_number("world_weight", world_weight)
@@ -35,6 +36,11 @@ class GoalRule(ABC):
 
     def resolve(self, world: World) -> tuple[Ints, ...]:
         """Each goal's states in `world`."""
+        if world.layout and self._like_a_tile:
+            tile = tuple(self.goals)
+            raise InputError(
+                f"goals {tile} could be a tile or two states; write [{tile}] or {self.goals}"
+            )
         return tuple(_states(world, goal) for goal in self.goals)
 
     def table(self, world: World, goals: tuple[Ints, ...]) -> Floats:

@@ -9,8 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from hrl_games.core.arrays import Floats, whole_number
-from hrl_games.core.errors import InputError
+from hrl_games.core.arrays import Floats, instance, whole_number
 from hrl_games.core.jit import inlined
 from hrl_games.core.machine import unsigned
 from hrl_games.game.game import FeudalGame
@@ -67,8 +66,7 @@ class Position(NamedTuple):
 
 def make_rules(game: FeudalGame, max_steps: int, start: Floats | None = None) -> Rules:
     """The rules of `game`, optionally with another `start` distribution [S]."""
-    if not isinstance(game, FeudalGame):
-        raise InputError(f"game must be a FeudalGame, got {type(game).__name__}")
+    instance("game", game, FeudalGame)
     world = game.world
     _, pay_clocks, pay_rows = game.pay.shape
     start = world.start if start is None else start

@@ -1,11 +1,10 @@
 """Any world by its name or its file."""
 
 import os
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from hrl_games.core.errors import InputError
+from hrl_games.core.errors import InputError, blaming
 from hrl_games.core.limits import require_memory
 from hrl_games.core.npz import read_npz
 from hrl_games.worlds.npz import world_from_arrays
@@ -32,18 +31,23 @@ def load_world(name_or_path: str | Path, /, seed: int = 0, **options: Any) -> Wo
     name = str(name_or_path)
     if name_or_path in MAPS:
         text = (Path(__file__).with_name("maps") / f"{name}.txt").read_text(encoding="utf-8")
-        return World.from_map(text, **MAPS[name] | options)
+        return _map(text, MAPS[name] | options)
     if is_file_name(name_or_path):
         return _read(Path(name).expanduser(), options)
 
-    from hrl_games.worlds.environments import known_ids, registered_id
+    from hrl_games.worlds.environments import gymnasium_world, known_ids, registered_id
 
     if registered_id(name) is None:
+        if ":" in name:
+            raise InputError(
+                f"unknown world {name!r}. load_world imports nothing: import the module that "
+                "registers the environment, and give the id alone"
+            )
         raise InputError(
             f"unknown world {name!r}.{suggestion(name, [FOUR_ROOMS, *MAPS, *known_ids()])} A world "
             f"is {FOUR_ROOMS}, {', '.join(MAPS)}, a Gymnasium or Minigrid id, or a map or .npz file"
         )
-    return World.from_gymnasium(name, seed, **options)
+    return gymnasium_world(name, seed, **options)
 
 
 def is_file_name(name_or_path: str | Path) -> bool:
@@ -61,7 +65,8 @@ def _read(path: Path, options: dict[str, Any]) -> World:
     if path.suffix.lower() == ".npz":
         check_options("an .npz world", options, {})
         arrays = read_npz(path)
-        return _naming(path, lambda: world_from_arrays(arrays))
+        with blaming(path):
+            return world_from_arrays(arrays)
     try:
         require_memory(100 * path.stat().st_size, f"The map in {path}", "Use a smaller map.")
         text = path.read_text(encoding="utf-8-sig")
@@ -69,11 +74,11 @@ def _read(path: Path, options: dict[str, Any]) -> World:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
     except UnicodeDecodeError:
         raise InputError(f"{path} is not UTF-8 text; save the map as UTF-8") from None
-    return _naming(path, lambda: World.from_map(text, **options))
+    with blaming(path):
+        return _map(text, options)
 
 
-def _naming(path: Path, build: Callable[[], World]) -> World:
-    try:
-        return build()
-    except InputError as error:
-        raise type(error)(f"{path}: {error}") from None
+def _map(text: str, options: dict[str, Any]) -> World:
+    from hrl_games.worlds.text_map import map_world
+
+    return call_with_options(map_world, "a map", text, **options)

@@ -10,7 +10,7 @@ from gymnasium.envs import registration
 from minigrid.minigrid_env import MiniGridEnv  # the import also registers Minigrid's ids
 
 from hrl_games.core.arrays import whole_number
-from hrl_games.core.errors import InputError
+from hrl_games.core.errors import InputError, blaming
 from hrl_games.worlds.minigrid.convert import MOST_STATES, minigrid_world
 from hrl_games.worlds.options import check_options, defaults_of, suggestion
 from hrl_games.worlds.toy_text import table_world
@@ -42,15 +42,13 @@ def gymnasium_world(
     elif options:
         raise InputError(f"give {', '.join(options)} with an id, or when you make the environment")
     name = env.unwrapped.spec.id if env.unwrapped.spec else type(env.unwrapped).__name__
-    try:
+    with blaming(f"{name} cannot be a world"):
         base = plain_environment(env)
         if isinstance(base, MiniGridEnv):
             return minigrid_world(_private_copy(base), seed, max_states)
         if not hasattr(base, "P"):
             raise InputError("it is not a Minigrid environment, and has no P table of outcomes")
         return table_world(_private_copy(base), seed)
-    except InputError as error:
-        raise type(error)(f"{name} cannot be a world: {error}") from None
 
 
 def plain_environment(env: Any) -> Any:

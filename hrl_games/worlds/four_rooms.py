@@ -4,8 +4,8 @@ import numpy as np
 from minigrid.envs import FourRoomsEnv
 
 from hrl_games.core.arrays import whole_number
-from hrl_games.core.errors import InputError
 from hrl_games.worlds.layout import FLOOR, HEADINGS, TARGET, WALL, Layout, Tile, check_tile
+from hrl_games.worlds.options import one_of, true_or_false
 from hrl_games.worlds.world import World
 
 ACTIONS = ("left", "right", "forward")
@@ -25,8 +25,8 @@ def four_rooms_world(
     `4 * tile + heading`, with tiles in reading order. With `start=None` an episode starts in any
     state, uniformly. `first_room` walls off all but the top-left room.
     """
-    if heading not in HEADINGS:
-        raise InputError(f"heading must be one of {', '.join(HEADINGS)}, got {heading!r}")
+    one_of("heading", heading, HEADINGS)
+    true_or_false("first_room", first_room)
     env = FourRoomsEnv()
     env.reset(seed=whole_number("layout_seed", layout_seed, 0))
     env.gen_obs = lambda: None  # most of a step's time, and never read

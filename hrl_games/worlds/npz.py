@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hrl_games.core.arrays import Ints, require_shape
+from hrl_games.core.arrays import Ints, instance, require_shape
 from hrl_games.core.errors import InputError
 from hrl_games.core.npz import write_npz
 from hrl_games.worlds.layout import FLOOR, HEADINGS, HIDDEN, LAVA, TARGET, WALL, Layout, Scenes
@@ -24,7 +24,7 @@ _CODES = (10, 6, 3)  # how many types (the agent aside), colours and states Mini
 
 def save_world(world: World, path: str | Path) -> None:
     """Write `world` as an `.npz` file that `load_world` reads back exactly."""
-    write_npz(path, world_arrays(world))
+    write_npz(path, world_arrays(instance("world", world, World)))
 
 
 def world_arrays(world: World) -> dict[str, NDArray[Any]]:

@@ -33,8 +33,7 @@ def check_options(what: str, options: Mapping[str, Any], defaults: Mapping[str, 
             known = f"Its options are {', '.join(defaults)}" if defaults else "It takes none"
             raise InputError(f"{what} has no option {name!r}.{suggestion(name, defaults)} {known}")
         if isinstance(defaults[name], bool):
-            if not (isinstance(value, Real | np.bool_) and value in (0, 1)):
-                raise InputError(f"{name} must be true or false, got {value!r}")
+            true_or_false(name, value)
         elif isinstance(defaults[name], Real) and not isinstance(value, Real):
             raise InputError(f"{name} must be a number, got {value!r}")
 
@@ -44,6 +43,11 @@ def suggestion(name: str, known: Iterable[str]) -> str:
     spelling = {each.lower(): each for each in known}
     close = difflib.get_close_matches(name.lower(), spelling, n=1)
     return f" Did you mean {spelling[close[0]]!r}?" if close else ""
+
+
+def true_or_false(name: str, value: object) -> None:
+    if not (isinstance(value, Real | np.bool_) and value in (0, 1)):
+        raise InputError(f"{name} must be true or false, got {value!r}")
 
 
 def one_of(name: str, value: object, choices: Iterable[str]) -> str:

@@ -29,6 +29,8 @@ from hrl_games.core.errors import InputError
 from hrl_games.worlds.layout import Layout
 from hrl_games.worlds.options import call_with_options
 
+MOST_ACTIONS = 10**9
+
 
 class World:
     """A finite MDP with a start distribution. Reward and termination belong to the outcome.
@@ -55,9 +57,7 @@ class World:
         self.start: Floats = distributions("start", start)
         require_shape("start", self.start.shape, (self.start.size,), "[S]")
         self.n_states = len(self.start)
-        self.n_actions = whole_number("n_actions", n_actions, 1)
-        self.action_names = tuple(action_names or (f"action {a}" for a in range(self.n_actions)))
-        require_shape("action_names", (len(self.action_names),), (self.n_actions,), "[A]")
+        self.n_actions = whole_number("n_actions", n_actions, 1, MOST_ACTIONS)
         if layout is not None:
             require_shape("layout.tiles", layout.tiles.shape, (self.n_states, 2), "[S, 2]")
         self.layout = layout
@@ -74,6 +74,9 @@ class World:
             require_shape(name, column.shape, (probability.size,), "[N]")
         row = columns["state"] * self.n_actions + columns["action"]
         totals = self._row_totals(row, probability, reward)
+        # Only now is `n_actions` known to be no larger than the arrays.
+        self.action_names = tuple(action_names or (f"action {a}" for a in range(self.n_actions)))
+        require_shape("action_names", (len(self.action_names),), (self.n_actions,), "[A]")
 
         kept = np.flatnonzero(probability)
         kept = kept[np.argsort(row[kept], kind="stable")]

@@ -4,6 +4,9 @@ import pytest
 from minigrid.wrappers import ImgObsWrapper, StochasticActionWrapper
 
 import hrl_games as hg
+from hrl_games.worlds.environments import registered_id
+
+TAXI = registered_id("Taxi")  # its version depends on Gymnasium's
 
 DOOR_KEY = "MiniGrid-DoorKey-5x5-v0"
 
@@ -52,7 +55,7 @@ def test_another_environment_is_refused():
     with pytest.raises(ValueError, match="StochasticActionWrapper"):
         hg.drive_minigrid(game, pair, StochasticActionWrapper(gymnasium.make(DOOR_KEY)))
     with pytest.raises(ValueError, match="must be a Minigrid environment, got TaxiEnv"):
-        hg.drive_minigrid(game, pair, gymnasium.make("Taxi-v4"))
+        hg.drive_minigrid(game, pair, gymnasium.make(TAXI))
 
     frozen = gymnasium.make(DOOR_KEY).unwrapped
     frozen.step = lambda action: (None, 0, False, False, {})

@@ -95,7 +95,7 @@ def test_a_learner_in_the_current_folder_needs_trust_only_from_a_file(cli, monke
 )
 def test_each_kind_of_world_runs_and_checks(cli, world, states):
     Path("corridor.txt").write_text("#####\n#S.G#\n#####")
-    quick = "--episodes 2 --max-steps 9 --set training.engine=python --set check.budget=0"
+    quick = "--episodes 2 --max-steps 10 --set training.engine=python --set check.budget=0"
     report = cli(f"run --out a --json {quick} --world {world}").json["report"]
     assert hg.open_run("a").game.n_states == (states or hg.World.from_gymnasium(world).n_states)
     assert cli("check a --json --budget 0").json == report
@@ -126,6 +126,13 @@ def test_each_kind_of_world_runs_and_checks(cli, world, states):
         ("run --world two_equilibria --green 1,1", "takes no world.green"),
         ("run --world missing.txt", "cannot read"),
         ("run --world nowhere:Env-v0", "cannot import"),
+        ("run --world gymnasium:FrozenLakeEnv", "registers no environment"),
+        ("run --world FrozenLake-v1 --set world.env=1", "has no option 'env'"),
+        ("run --world classic-four-rooms --set world.text=1", "has no option 'text'"),
+        ("run FrozenLake-v1", "write --world FrozenLake-v1"),
+        ("run --goals '8 8'", "a tile is written X,Y"),
+        ("run --goals '(1,1),(0,0)'", "(0, 0) is on a wall"),
+        ("run --max-steps 4", "the manager would never learn"),
         ("run --set period=3", "Did you mean game.period?"),
         ("run --set period", "KEY=VALUE"),
         ("run --set sweep.seeds=3", "hrl-games sweep"),
@@ -145,3 +152,19 @@ def test_bad_input_is_one_line_and_leaves_nothing(cli, line, message):
     assert (status, out, err.count("\n")) == (2, "", 1)
     assert message in err
     assert not list(Path().iterdir())
+
+
+def test_a_repeat_gives_the_same_bits_or_says_that_the_game_differs(cli):
+    cli("run --no-pictures --world FrozenLake-v1 --episodes 3 --set check.budget=0 --out a")
+    assert cli("run a --no-pictures --out b").err == ""
+    for name, array in hg.open_run("a").pair.arrays().items():
+        assert (hg.open_run("b").pair.arrays()[name] == array).all()
+    assert cli("check a b --budget 0").out == cli("check a --budget 0").out
+    settings = Path("a/settings.toml")
+    settings.write_text(settings.read_text().replace("[world]", "[world]\nis_slippery = false"))
+    assert "no exact repeat" in cli("run a --no-pictures").err
+
+
+def test_until_takes_a_check_without_its_scope(cli):
+    assert cli(f"{SMALL} --until nash --max-episodes 2 --out a").status == 0
+    assert hg.open_run("a").settings.training.until == "nash.start"

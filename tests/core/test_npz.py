@@ -1,3 +1,4 @@
+import os
 import zipfile
 
 import numpy as np
@@ -42,3 +43,13 @@ def test_a_cut_or_missing_file_is_named(tmp_path):
     path.write_bytes(path.read_bytes()[:300])
     with pytest.raises(ValueError, match="a.npz is not a whole .npz file"):
         read_npz(path)
+
+
+def test_a_write_goes_through_no_link_and_names_the_path_given(tmp_path):
+    (elsewhere := tmp_path / "elsewhere").write_text("kept")
+    for name in ("a.npz", f".a.npz.{os.getpid()}.partial"):
+        (tmp_path / name).symlink_to(elsewhere)
+    write_npz(tmp_path / "a.npz", {"x": 1})
+    assert elsewhere.read_bytes() == b"kept"
+    with pytest.raises(FileNotFoundError, match="missing/a.npz'"):
+        write_npz(tmp_path / "missing" / "a.npz", {"x": 1})

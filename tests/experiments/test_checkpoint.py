@@ -60,10 +60,11 @@ def test_a_finished_run_can_be_lengthened_and_nothing_else(tmp_path):
 def test_ctrl_c_within_an_episode_never_saves_half_of_it(tmp_path, monkeypatch, signals):
     settings = quick({"worker.learner": f"{HERE}:Interrupting", "training.check_every": 40})
     monkeypatch.setattr(Interrupting, "signals", signals)
+    handler = signal.getsignal(signal.SIGINT)  # a background job starts with Ctrl-C ignored
     with pytest.raises(KeyboardInterrupt):
         hg.run_experiment(settings, tmp_path, **QUIET)
     assert (tmp_path / "checkpoint.npz").exists() == (signals == 1)
-    assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
+    assert signal.getsignal(signal.SIGINT) is handler
     assert_same_run(hg.resume_run(tmp_path, **QUIET), hg.run_experiment(settings, trust=True))
 
 
@@ -132,3 +133,12 @@ def test_another_runs_checkpoint_is_refused(tmp_path, other):
     shutil.copy(theirs / "checkpoint.npz", stopped(quick(), tmp_path / "ours"))
     with pytest.raises(hg.InputError, match="another game or other settings"):
         hg.resume_run(tmp_path / "ours")
+
+
+def test_a_checkpoint_holds_none_of_the_games_own_arrays(tmp_path):
+    """Restoring them would let a file change the game that the verdicts are about."""
+    settings = quick({"worker.learner": "all-goals", "training.engine": "python"})
+    hg.run_experiment(settings, tmp_path, pictures=False)
+    with np.load(tmp_path / "checkpoint.npz") as arrays:
+        assert "worker.habits" in arrays
+        assert [name for name in arrays if name.startswith("worker.rules")] == []

@@ -177,3 +177,11 @@ def test_a_faulty_sweep_is_refused_before_anything_is_written(tmp_path, sweep, m
     with pytest.raises(hg.InputError, match=message):
         hg.run_sweep(quick({"sweep": sweep}), tmp_path / "out")
     assert not (tmp_path / "out").exists()
+
+
+def test_a_sweep_does_not_write_through_a_linked_folder(tmp_path):
+    hg.run_sweep(quick({"sweep.seeds": 1}), out := tmp_path / "sweep", workers=1)
+    (out / "runs").rename(tmp_path / "elsewhere")
+    (out / "runs").symlink_to(tmp_path / "elsewhere")
+    with pytest.raises(hg.InputError, match="runs is a link"):
+        hg.run_sweep(quick({"sweep.seeds": 2}), out, workers=1)

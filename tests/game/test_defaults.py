@@ -27,7 +27,7 @@ def test_goals_follow_the_map(text, goals):
     [
         "FrozenLake-v1",
         "CliffWalking-v1",
-        "Taxi-v4",
+        "Taxi",
         "MiniGrid-DoorKey-5x5-v0",
         "classic-four-rooms",
     ],
@@ -100,7 +100,7 @@ def test_what_is_given_is_kept():
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"world": "Taxi-v4"}, "must be a World"),
+        ({"world": "Taxi"}, "must be a World"),
         ({"rule": ""}, "got ''"),
         ({"goals": []}, "at least one goal"),
         ({"period": 0}, "period .* got 0"),

@@ -39,7 +39,7 @@ def test_words_combine_and_leave_out_what_play_cannot_reach():
 
 def test_the_target_is_where_the_best_outcome_leads():
     assert tiles(hg.load_world("CliffWalking-v1"), "target") == [[(11, 3)]]
-    taxi = hg.load_world("Taxi-v4")
+    taxi = hg.load_world("Taxi")
     assert [taxi.describe(state) for state in named_goals(taxi, "target")[0][::3]] == [
         "tile (0, 0), passenger at red, bound for red",
         "tile (3, 4), passenger at blue, bound for blue",

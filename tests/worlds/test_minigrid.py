@@ -41,7 +41,7 @@ def test_live_states(name, count):
         "LavaGapS5-v0",
         "Fetch-5x5-N2-v0",
         "GoToDoor-5x5-v0",
-        "PutNear-6x6-N2-v1",
+        "PutNear-6x6-N2",
         "RedBlueDoors-6x6-v0",
         "MemoryS7-v0",
     ],

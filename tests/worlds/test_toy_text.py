@@ -4,10 +4,13 @@ import pytest
 from gymnasium.spaces import Discrete
 
 import hrl_games as hg
+from hrl_games.worlds.environments import registered_id
+
+TAXI = registered_id("Taxi")  # its version depends on Gymnasium's
 
 
 @pytest.mark.parametrize(
-    ("name", "value"), [("Taxi-v4", 6.32746431), ("CliffWalking-v1", -12.2478977)]
+    ("name", "value"), [("Taxi", 6.32746431), ("CliffWalking-v1", -12.2478977)]
 )
 def test_episodes_end_where_the_table_says(name, value):
     assert hg.flat_optimum(hg.World.from_gymnasium(name), 0.99) == pytest.approx(value, abs=1e-7)
@@ -21,7 +24,7 @@ def test_episodes_end_where_the_table_says(name, value):
         ("FrozenLake-v1", {"desc": ["SFH", "SFG"], "success_rate": 1.0}),
         ("FrozenLake-v1", {"reward_schedule": [5, -3, -0.1], "success_rate": 0.7}),
         ("CliffWalking-v1", {"is_slippery": True}),
-        ("Taxi-v4", {"is_rainy": True}),
+        ("Taxi", {"is_rainy": True}),
     ],
 )
 def test_values_match_value_iteration_on_the_table(name, options):
@@ -42,7 +45,7 @@ def test_grids_have_maps():
     assert lake.layout.text(4) == "..L\n.@G"
     cliff = hg.World.from_gymnasium("CliffWalking-v1")
     assert cliff.layout.text(cliff.start.argmax()).endswith("\n@LLLLLLLLLLG")
-    taxi, encode = hg.World.from_gymnasium("Taxi-v4"), gymnasium.make("Taxi-v4").unwrapped.encode
+    taxi, encode = hg.World.from_gymnasium("Taxi"), gymnasium.make(TAXI).unwrapped.encode
     assert taxi.describe(encode(3, 1, 2, 0)) == "tile (1, 3), passenger at yellow, bound for red"
     assert taxi.describe(encode(0, 4, 4, 3)) == "tile (4, 0), passenger aboard, bound for blue"
     assert taxi.layout.text(encode(3, 1, 3, 1)) == "....g\n.....\n.....\n.@...\n...b."
@@ -94,9 +97,9 @@ def test_any_environment_with_a_table():
         (Coin(P=np.ones((2, 1, 2)) / 2), "use World.from_arrays"),
         (Coin(P=[[[(0.5, 0, 0, False)]]] * 2), "state 0, action 0: .* sum to 0.5"),
         (Coin(observation_space=Discrete(2, start=1)), "counted from 0"),
-        (gymnasium.make("Taxi-v4", fickle_passenger=True), "fickle_passenger"),
+        (gymnasium.make(TAXI, fickle_passenger=True), "fickle_passenger"),
         (gymnasium.make("Blackjack-v1"), "no P table"),
-        (gymnasium.wrappers.ClipReward(gymnasium.make("Taxi-v4"), -1, 1), "wrapper ClipReward"),
+        (gymnasium.wrappers.ClipReward(gymnasium.make(TAXI), -1, 1), "wrapper ClipReward"),
     ],
 )
 def test_what_the_table_does_not_describe_is_refused(env, reason):

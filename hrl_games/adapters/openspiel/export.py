@@ -13,9 +13,9 @@ import pyspiel
 from open_spiel.python.policy import Policy
 
 from hrl_games.adapters.board import Board
-from hrl_games.adapters.encoding import Encoding, require_game
+from hrl_games.adapters.encoding import Encoding
 from hrl_games.analysis.engine.model import require_pair
-from hrl_games.core.arrays import whole_number
+from hrl_games.core.arrays import instance, whole_number
 from hrl_games.core.errors import InputError
 from hrl_games.game import rules
 from hrl_games.game.game import PLAYERS, FeudalGame, Player, check_player
@@ -66,7 +66,7 @@ def horizon_error(game: FeudalGame, player: Player, max_steps: int) -> float:
     Whatever is played, the steps from `max_steps` on add between `low` and `high` to a value. So
     the same holds for the best value, and a gain, which is a difference, moves by `high - low`.
     """
-    low, high, discount = _rewards(require_game(game), check_player(player))
+    low, high, discount = _rewards(instance("game", game, FeudalGame), check_player(player))
     return float(
         discount ** whole_number("max_steps", max_steps, 1) * (high - low) / (1 - discount)
     )

@@ -5,6 +5,7 @@ from pathlib import Path
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from hrl_games.core.arrays import instance
 from hrl_games.core.npz import replacing
 
 
@@ -24,5 +25,6 @@ def literal(text: object) -> str:
 
 def save_figure(figure: Figure, path: str | Path) -> None:
     """Write `figure` whole or not at all, in the format of the path's suffix."""
+    instance("figure", figure, Figure)
     with replacing(path) as file:
         figure.savefig(file, format=Path(path).suffix[1:] or "png", dpi=110)

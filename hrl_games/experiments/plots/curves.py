@@ -62,6 +62,8 @@ def plot_learning(
 
 def plot_gaps(history: Sequence[Measurement], *, axes: Axes | None = None) -> Figure:
     """Each player's gains from a best response, and its Bellman residual, during training."""
+    if not isinstance(history, Sequence):
+        raise InputError(f"give a run's history, not a {type(history).__name__}")
     if not history:
         raise InputError("the run has no measurements; train with check_every (--check-every)")
     figure, axes = canvas(axes, (8.5, 4.2))
@@ -84,6 +86,8 @@ def plot_gaps(history: Sequence[Measurement], *, axes: Axes | None = None) -> Fi
 
 
 def _stacked(runs: Any) -> Floats:
+    if not hasattr(runs, "__len__"):
+        raise InputError(f"give a run's returns, not a {type(runs).__name__}")
     runs = runs if len(runs) and np.ndim(runs[0]) else [runs]
     shortest = min(map(len, runs))
     return finite_array("returns", [run[:shortest] for run in runs])

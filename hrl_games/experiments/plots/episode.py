@@ -3,7 +3,7 @@
 import math
 from pathlib import Path
 
-from hrl_games.core.arrays import whole_number
+from hrl_games.core.arrays import instance, whole_number
 from hrl_games.core.npz import replacing
 from hrl_games.core.random import stream
 from hrl_games.game import rules
@@ -17,6 +17,7 @@ _LEAST_WIDTH, _CAPTION_HEIGHT = 400, 22
 
 def play_episode(game: FeudalGame, pair: Pair, steps: int, seed: int = 0) -> list[rules.Position]:
     """The position before each of the worker's moves, with its goal, and then the last one."""
+    game, pair = instance("game", game, FeudalGame), instance("pair", pair, Pair)
     manager, worker = (pair.policy(game, player) for player in PLAYERS)
     played, rng = rules.interpreted(rules.make_rules(game, steps)), stream(seed, "world")
     position, positions = rules.begin(played, rng), []

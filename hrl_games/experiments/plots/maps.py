@@ -33,9 +33,8 @@ def plot_policy(
     visits first is shown, or else the first that is reachable.
     """
     figure, axes = canvas(axes, (7.6, 5.6))
-    layout = _layout(game)
-    policy = pair.policy(game, "manager")
     path = np.array([position.state for position in play_episode(game, pair, steps, seed)])
+    layout, policy = _layout(game), pair.policy(game, "manager")
     states = np.concatenate([path, np.arange(game.n_states)])
     states = states[Checker(game).reachable("manager")[states]]
     states = states[np.unique(_cells(layout, states), return_index=True)[1]]
@@ -79,7 +78,7 @@ def plot_policy(
 def plot_gains(game: FeudalGame, pair: Pair) -> Figure:
     """The most that each player gains by a best response, from each place on the map."""
     figure = Figure(figsize=(12, 4.8), layout="compressed")
-    layout, examination = _layout(game), Checker(game).examine(pair)
+    examination, layout = Checker(game).examine(pair), _layout(game)
     for player, axes in zip(PLAYERS, figure.subplots(1, 2), strict=True):
         gains = examination.gains(player).reshape(game.n_states, -1).max(axis=1)
         reachable = examination.checker.reachable(player).reshape(game.n_states, -1).any(axis=1)

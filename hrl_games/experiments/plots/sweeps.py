@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from hrl_games.core.errors import InputError
+from hrl_games.core.arrays import instance
+from hrl_games.core.errors import InputError, TooLargeError
 from hrl_games.experiments.plots.canvas import literal
 from hrl_games.experiments.plots.curves import plot_learning
 from hrl_games.experiments.schema import require_choice
@@ -24,8 +25,10 @@ def plot_heat_map(
 
     The axis `across`, by default the last, gives the columns; the others together give the rows.
     """
-    names = list(sweep.points[0].labels)
+    names = list(instance("sweep", sweep, SavedSweep).points[0].labels)
     require_choice(metric, [*VERDICTS, *MEASURES])
+    if across and not names:
+        raise InputError(f"the sweep has no axis, so {across!r} cannot give the columns")
     across = require_choice(across, names) if across else next(reversed(names), None)
     down = [name for name in names if name != across]
     places = [
@@ -64,9 +67,10 @@ def plot_heat_map(
 
 def plot_sweep_learning(sweep: SavedSweep, *, window: int = 50) -> Figure:
     """Each point's mean learning curve over its seeds, with a 95% band."""
-    if len(sweep.points) > MOST_CURVES:
-        raise InputError(
-            f"{len(sweep.points):,} points are too many curves; the most is {MOST_CURVES}"
+    if len(instance("sweep", sweep, SavedSweep).points) > MOST_CURVES:
+        raise TooLargeError(
+            f"{len(sweep.points):,} points are too many curves; the most is {MOST_CURVES}. "
+            "Draw a heat map instead"
         )
     groups: dict[str, list[Any]] = {}
     for row in sweep.rows:

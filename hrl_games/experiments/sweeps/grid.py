@@ -6,10 +6,9 @@ import math
 from collections.abc import Iterable
 from typing import Any, NamedTuple, TypeAlias
 
-from hrl_games.core.errors import InputError, TooLargeError
+from hrl_games.core.errors import InputError, TooLargeError, blaming
 from hrl_games.experiments.experiment import plan_of
 from hrl_games.experiments.settings import Settings, SweepSettings
-from hrl_games.experiments.storage import blaming
 from hrl_games.experiments.sweeps.tables import RESERVED
 
 MOST_POINTS, MOST_RUNS = 10_000, 1_000_000

@@ -83,6 +83,9 @@ def _folder_for(settings: Settings, inputs: dict[str, bytes], out: Path) -> Save
             f"{out} holds a sweep that differs in {', '.join(keys) or 'its release or its order'}, "
             "and results are never mixed; choose another folder"
         )
+    for path in out.rglob("*"):
+        if path.is_symlink() and path.is_dir():
+            raise InputError(f"{path} is a link, and a sweep writes only inside its own folder")
     (out / "runs").mkdir(exist_ok=True)
     write_files(out, {**inputs, SETTINGS: settings_text(settings)})
     for name in (RUNS_CSV, SUMMARY_CSV):
