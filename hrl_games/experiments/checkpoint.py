@@ -10,6 +10,9 @@ import numpy as np
 from hrl_games.core.errors import InputError
 from hrl_games.experiments.storage import VERSION, Arrays
 from hrl_games.game.rules import Rules
+from hrl_games.learners.protocol import Seat
+from hrl_games.learners.schedules import StepSizes
+from hrl_games.learners.tables import Table, make_table
 from hrl_games.training.history import Measurement
 from hrl_games.training.trainer import Trainer
 
@@ -76,6 +79,7 @@ def restore(trainer: Trainer, identity: str, arrays: Arrays, origin: object) -> 
         for player, agent in trainer.agents.items():
             for key, part in _parts(agent, player):
                 _restore_part(key, part, arrays)
+            _require_sound(agent, trainer.seats[player])
     except (KeyError, ValueError, TypeError, OverflowError) as error:
         raise InputError(f"{origin} does not fit this run's learners: {error!r}") from None
 
@@ -88,6 +92,16 @@ def _restore_part(key: str, part: Any, arrays: Arrays) -> None:
         raise ValueError(f"{key} is {arrays[key].dtype} {arrays[key].shape}")
     elif part.flags.writeable:
         part[...] = arrays[key]
+
+
+def _require_sound(thing: Any, seat: Seat) -> None:
+    """Refuse restored numbers that compiled code would use as indices with no bounds check."""
+    if isinstance(thing, StepSizes) and min(thing.visits.min(), thing.clock.min()) < 0:
+        raise ValueError("a count of updates is negative")
+    if isinstance(thing, Table) and not np.array_equal(thing[1], make_table(seat, thing.values)[1]):
+        raise ValueError("a table's best actions do not match its values")
+    for part in thing if isinstance(thing, tuple) else ():
+        _require_sound(part, seat)
 
 
 def _parts(thing: Any, key: str) -> Iterator[tuple[str, Any]]:

@@ -142,3 +142,13 @@ def test_a_checkpoint_holds_none_of_the_games_own_arrays(tmp_path):
     with np.load(tmp_path / "checkpoint.npz") as arrays:
         assert "worker.habits" in arrays
         assert [name for name in arrays if name.startswith("worker.rules")] == []
+
+
+@pytest.mark.parametrize("name", ["manager.table.blocks", "worker.step_sizes.visits"])
+def test_an_edited_index_never_reaches_compiled_code(tmp_path, name):
+    hg.run_experiment(quick({"training.engine": "python"}), tmp_path, pictures=False)
+    arrays = dict(np.load(tmp_path / "checkpoint.npz"))
+    arrays[name][...] = -1
+    np.savez(tmp_path / "checkpoint.npz", **arrays)
+    with pytest.raises(hg.InputError, match="does not fit this run's learners"):
+        hg.resume_run(tmp_path, pictures=False)
