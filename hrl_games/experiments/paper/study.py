@@ -28,7 +28,7 @@ def reproduce(
     executor: Backend = None,
     progress: Progress | None = None,
 ) -> dict[str, Any]:
-    """Run the paper's Section 5 on seeds 0 to `seeds - 1`, save it in `out`, and give the summary."""
+    """Run the paper's Section 5 on the seeds from 0, save it in `out`, and give the summary."""
     seeds, episodes = whole_number("seeds", seeds, 1), whole_number("episodes", episodes, 1)
     size = 16 * len(CONDITIONS) * seeds * (episodes + 100)
     require_memory(size, "The study's learning curves", "Use fewer seeds or episodes.")
@@ -55,11 +55,12 @@ def reproduce(
 
 
 def figure(trials: list[Trial]) -> Figure:
-    """The paper's Figure 4 with confidence bands: a row for each reading, a column for each task."""
+    """The paper's Figure 4 with confidence bands, for each reading and each task."""
     picture = Figure(figsize=(11, 7), layout="constrained")
     for rule, row in zip(PERIODS, picture.subplots(2, 2, sharex=True, sharey=True), strict=True):
         for green, axes in zip((FIRST_GREEN, MOVED_GREEN), row, strict=True):
-            names = [c.name for c in CONDITIONS if c.green == green and c.rule in (rule, None)]
+            names = [c.name for c in CONDITIONS if c.green == green]
+            names = [name for name in names if name.partition(":")[0] in (rule, "flat")]
             shown = [trial for trial in trials if trial.condition in names]
             curves = {name: [t.returns for t in shown if t.condition == name] for name in names}
             plot_learning(curves, optimum=shown[0].optimal_return, axes=axes)

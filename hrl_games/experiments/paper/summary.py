@@ -16,15 +16,15 @@ from hrl_games.learners.protocol import Seat
 
 @dataclass(frozen=True)
 class Row:
-    """One condition. A median counts the seeds that never converge, and is `None` if half do not."""
+    """One condition. A median counts the seeds that never converge; `None` if half never do."""
 
     condition: str
+    seeds: int
     greedy_return: float
     optimal_return: float
     median_episodes: float | None
     never_converged: int
     median_episodes_to_49: float | None
-    never_reached_49: int
     optimal_value: int
     nash_start: int
     stackelberg_start: int
@@ -46,14 +46,13 @@ def summarise(trials: Sequence[Trial], episodes: int) -> dict[str, Any]:
     """Plain data: a `Row` for each condition, the savings, and every setting."""
     groups = {c.name: [trial for trial in trials if trial.condition == c.name] for c in CONDITIONS}
     savings = [
-        _saving(groups, condition.name, against, target, episodes)
+        _saving(groups, condition, against, episodes)
         for condition in CONDITIONS
         if condition.after
         for against in (f"{condition.rule}: second task from scratch", condition.after)
-        for target in ("converged_at", "reached_49_at")
     ]
     return {
-        "seeds": len(trials) // len(CONDITIONS),
+        "seeds": len(groups[CONDITIONS[0].name]),
         "episodes": episodes,
         "conditions": [asdict(_row(name, group)) for name, group in groups.items()],
         "savings": [asdict(saving) for saving in savings],
@@ -73,12 +72,12 @@ def _median(group: Sequence[Trial], target: str) -> float | None:
 def _row(name: str, group: Sequence[Trial]) -> Row:
     return Row(
         condition=name,
+        seeds=len(group),
         greedy_return=float(np.median([trial.greedy_return for trial in group])),
         optimal_return=group[0].optimal_return,
         median_episodes=_median(group, "converged_at"),
         never_converged=sum(trial.converged_at is None for trial in group),
         median_episodes_to_49=_median(group, "reached_49_at"),
-        never_reached_49=sum(trial.reached_49_at is None for trial in group),
         optimal_value=sum(trial.optimal_value for trial in group),
         nash_start=sum(trial.nash_start for trial in group),
         stackelberg_start=sum(trial.stackelberg_start for trial in group),
@@ -86,11 +85,15 @@ def _row(name: str, group: Sequence[Trial]) -> Row:
 
 
 def _saving(
-    groups: dict[str, list[Trial]], retrained: str, against: str, target: str, episodes: int
+    groups: dict[str, list[Trial]], condition: Condition, against: str, episodes: int
 ) -> Saving:
     def saved(new: Any, old: Any, axis: int) -> Any:
         return 1 - np.median(new, axis=axis) / np.maximum(np.median(old, axis=axis), 1)
 
+    retrained, target = (
+        condition.name,
+        "reached_49_at" if condition.rule == "on" else "converged_at",
+    )
     numbers: list[float | None] = [None] * 3
     if all(_median(groups[name], target) is not None for name in (retrained, against)):
         # In the interval, a seed that never converges ranks after all that do.
@@ -113,14 +116,16 @@ def _settings(condition: Condition) -> dict[str, Any]:
         "tables_from": condition.after,
     }
     for player in PLAYERS if condition.rule else PLAYERS[1:]:
-        learner, seat = getattr(condition, player), Seat(game, player)
+        learner, seat = condition.players[PLAYERS.index(player)], Seat(game, player)
+        exploration = learner.exploration_in(seat)
         kept = condition.after and (player == "worker" or condition.keeps_manager)
         settings[player] = {
             "learner": type(learner).__name__,
             "discount": getattr(game, f"{player}_discount"),
             "step_size": learner.step_schedule(seat)._asdict(),
             "count": learner.count,
-            "epsilon": learner.exploration_in(seat).bind(seat).schedule._asdict(),
+            "exploration": type(exploration).__name__,
+            "exploration_level": exploration.bind(seat).schedule._asdict(),
             "initial": "kept" if kept else float(learner.initial_values(seat)[0, 0]),
         }
     return settings

@@ -8,10 +8,14 @@ from tabulate import tabulate
 _NOTES = """\
 A run has converged at the first episode from which its exact greedy return stays optimal. Medians
 count the seeds that never do. The paper reads convergence off one run's reward curve, on a layout
-whose coordinates it does not give, so its episodes and ours are not the same measure. Retraining
-moves the green tile and starts all visit counts and schedules again. It keeps the worker's table,
-or both tables, as the paper does. "enter" pays the worker for entering its goal, and "on" for each
-step that ends there."""
+whose coordinates it does not give, so its episodes and ours are not the same measure.
+
+The agent starts at (4, 4) facing east. The green tile is (8, 8), then (1, 8). The goals are the
+first room's corners. Episodes have 300 steps, and the discounts are 0.95 and 0.8. "enter" pays the
+worker for entering its goal, with T = 5; "on" pays for each step that ends there, with T = 3.
+
+Retraining starts all visit counts and schedules again. With both tables kept, as in the paper, the
+settings stay the defaults. With the worker's alone, the manager is new and the settings differ."""
 
 
 def markdown(summary: dict[str, Any]) -> str:
@@ -22,15 +26,15 @@ def markdown(summary: dict[str, Any]) -> str:
 
 def _beside_the_paper(summary: dict[str, Any]) -> str:
     rows = {row["condition"]: row for row in summary["conditions"]}
-    savings = {(s["retrained"], s["against"], s["target"]): s for s in summary["savings"]}
+    savings = {(s["retrained"], s["against"]): s for s in summary["savings"]}
 
-    def column(rule: str, target: str, episodes: str) -> list[str]:
+    def column(rule: str, episodes: str) -> list[str]:
         first, control = f"{rule}: first task", f"{rule}: second task from scratch"
         cells = [f"{rows[first]['greedy_return']:.4g}"]
         cells += [_count(rows[name][episodes]) for name in (first, control)]
         for kept in (f"{rule}: retrained, both kept", f"{rule}: retrained, worker kept"):
             cells.append(_count(rows[kept][episodes]))
-            cells += [_percent(savings[kept, against, target]) for against in (first, control)]
+            cells += [_percent(savings[kept, against]) for against in (first, control)]
         return cells
 
     labels = ["greedy return", "episodes, first task", "episodes, second task from scratch"]
@@ -39,23 +43,22 @@ def _beside_the_paper(summary: dict[str, Any]) -> str:
         labels += ["... saved against the first task", "... saved against from scratch"]
     paper = ["49", "about 1,870", "-", "about 1,450", "22%", "-", "-", "-", "-"]
     ours = (
-        column("enter", "optimal", "median_episodes"),
-        column("on", "49", "median_episodes_to_49"),
+        column("enter", "median_episodes"),
+        column("on", "median_episodes_to_49"),
     )
     header = ("median", "the paper", "enter, to the optimum", "on, to 49")
     return _table(header, zip(labels, paper, *ours, strict=True))
 
 
 def _conditions(summary: dict[str, Any]) -> str:
-    header = ("condition", "return", "episodes to optimum", "never", "to 49", "never")
+    header = ("condition", "seeds", "return", "episodes", "never")
     rows = [
         (
             row["condition"],
+            row["seeds"],
             f"{row['greedy_return']:.4g} of {row['optimal_return']:.4g}",
             _count(row["median_episodes"]),
             row["never_converged"],
-            _count(row["median_episodes_to_49"]),
-            row["never_reached_49"],
             *(row[name] for name in ("optimal_value", "nash_start", "stackelberg_start")),
         )
         for row in summary["conditions"]
@@ -68,21 +71,26 @@ def _settings(summary: dict[str, Any]) -> str:
         decay = " (1 + n/{scale:g})^-{power:g}" if parts["power"] else ""
         return ("{start:g}" + decay).format(**parts)
 
-    shown = ("enter: first task", "on: first task", "flat: first task", "all goals: 4 goals")
+    shown = {
+        "default": "enter: first task",
+        "retraining": "retraining's settings: second task from scratch",
+        "tuned": "tuned: first task",
+        "flat": "flat: first task",
+        "all goals, 4": "all goals: 4 goals",
+        "all goals, 64": "all goals: 64 goals",
+    }
     rows = [
         (
-            f"{name.partition(':')[0]} {player}",
-            summary["settings"][name]["period"],
-            learner["discount"],
+            f"{label}: {player}",
             schedule(learner["step_size"]),
-            schedule(learner["epsilon"]),
+            f"{learner['exploration']} {schedule(learner['exploration_level'])}",
             f"{learner['initial']:.3g}",
         )
-        for name in shown
+        for label, name in shown.items()
         for player in ("manager", "worker")
         if (learner := summary["settings"][name].get(player))
     ]
-    header = ("learner", "T", "discount", "step size, n visits", "epsilon, n episodes", "initial")
+    header = ("learner", "step size at n visits", "exploration at n episodes", "initial value")
     return _table(header, rows)
 
 

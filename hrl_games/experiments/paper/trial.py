@@ -30,7 +30,7 @@ class Trial:
     converged_at: int | None
     """The first episode count from which the greedy return stayed optimal, if there is one."""
     reached_49_at: int | None
-    """The same for a greedy return of at least the paper's 49."""
+    """The same for a greedy return of at least the paper's 49, under the "on" reading."""
     greedy_return: float
     optimal_return: float
     value: float
@@ -62,10 +62,10 @@ def run_seed(seed: int, episodes: int) -> list[Trial]:
     pairs: dict[str | None, Pair] = {}
     trials = []
     for condition in CONDITIONS:
-        trial, pairs[condition.name] = run_trial(
-            condition, seed, episodes, pairs.get(condition.after)
-        )
-        trials.append(trial)
+        if seed % condition.seed_step == 0:
+            earlier = pairs.get(condition.after)
+            trial, pairs[condition.name] = run_trial(condition, seed, episodes, earlier)
+            trials.append(trial)
     return trials
 
 
@@ -75,7 +75,9 @@ def run_trial(
     game = condition.game
     judge = _judge(game)
     manager, worker = condition.learners(earlier)
-    leader, slack = manager.bind(judge.manager), judge.optimum - PAPER_RETURN + _ROUND_OFF
+    # Following returns down to 49 takes longer, and only the "on" reading settles there.
+    slack = _ROUND_OFF + (judge.optimum - PAPER_RETURN if condition.rule == "on" else 0)
+    leader = manager.bind(judge.manager)
     watcher = watch(game, leader, worker.bind(judge.worker), judge.losses, episodes, slack)
     trainer = Trainer(
         game, manager=_Bound(leader), worker=_Bound(watcher), max_steps=MAX_STEPS, seed=seed
@@ -89,7 +91,7 @@ def run_trial(
         condition=condition.name,
         seed=seed,
         converged_at=stays_from(watcher.shortfalls <= _ROUND_OFF),
-        reached_49_at=stays_from(watcher.shortfalls <= slack),
+        reached_49_at=stays_from(watcher.shortfalls <= slack) if condition.rule == "on" else None,
         greedy_return=greedy,
         optimal_return=judge.optimum,
         value=examination.value.manager,

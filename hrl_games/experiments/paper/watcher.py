@@ -9,8 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from hrl_games.core.arrays import Floats, Ints
-from hrl_games.core.jit import inlined
+from hrl_games.core.arrays import Bools, Floats, Ints
 from hrl_games.game.game import FeudalGame
 from hrl_games.game.rules import Rules, make_rules, next_clock, worker_observation
 from hrl_games.learners.protocol import Agent, Transition
@@ -41,12 +40,52 @@ class Frontier(NamedTuple):
         return cell, mass
 
 
+class Choices(NamedTuple):
+    """The greedy choices in the rows that were read. While they stand, so does the return."""
+
+    table: Table
+    best: Bools
+    ties: Ints
+    """[rows] How many choices are best; 0 in a row that was not read."""
+    rows: Ints
+    size: Ints
+
+    @classmethod
+    def of(cls, agent: Any) -> "Choices":
+        table = getattr(agent, "core", agent).table
+        ties, rows = np.zeros((2, len(table.values)), np.int64)
+        return cls(table, np.zeros(table.values.shape, bool), ties, rows, np.zeros(1, np.int64))
+
+    def read(self, row: int) -> int:
+        if not self.ties[row]:
+            for column in range(self.table.width()):
+                self.best[row, column] = self.table.values[row, column] == self.table.best(row)
+                self.ties[row] += self.best[row, column]
+            self.rows[self.size[0]] = row
+            self.size[0] += 1
+        return int(self.ties[row])
+
+    def unchanged(self) -> bool:
+        for place in range(self.size[0]):
+            row = self.rows[place]
+            best = self.table.best(row)
+            for column in range(self.table.width()):
+                if self.best[row, column] != (self.table.values[row, column] == best):
+                    return False
+        return True
+
+    def forget(self) -> None:
+        for place in range(self.size[0]):
+            self.ties[self.rows[place]] = 0
+        self.size[0] = 0
+
+
 class Watcher(NamedTuple):
     """Sits in the worker's seat, passes everything on to `worker`, and fills `shortfalls`."""
 
     worker: Agent
-    manager_table: Table
-    worker_table: Table
+    goals: Choices
+    actions: Choices
     rules: Rules
     losses: Floats
     """[max_steps, S * A] How much of the optimal return each action gives up at each step."""
@@ -66,9 +105,14 @@ class Watcher(NamedTuple):
         self.worker.learn(transition, rng)
 
     def q_table(self) -> Floats:
-        return self.worker_table.values
+        return self.actions.table.values
 
     def record(self, episode: int) -> None:
+        if episode and self.goals.unchanged() and self.actions.unchanged():
+            self.shortfalls[episode] = self.shortfalls[episode - 1]
+            return
+        self.goals.forget()
+        self.actions.forget()
         rules, frontier = self.rules, self.frontier
         self.arrive(0, rules.starts[0], 0, 0, 1.0)
         lost, clock = 0.0, 0
@@ -78,9 +122,9 @@ class Watcher(NamedTuple):
                 cell, mass = frontier.pop(side)
                 goal, state = cell >> _STATE_BITS, cell & ((1 << _STATE_BITS) - 1)
                 row = worker_observation(rules, state, goal, clock)
-                share = mass / _ties(self.worker_table, row)
-                for action in range(self.worker_table.width()):
-                    if self.worker_table.values[row, action] == self.worker_table.best(row):
+                share = mass / self.actions.read(row)
+                for action in range(rules.n_actions):
+                    if self.actions.best[row, action]:
                         outcome = state * rules.n_actions + action
                         lost += share * self.losses[step, outcome]
                         if lost <= self.limit and step + 1 < rules.max_steps:
@@ -92,19 +136,10 @@ class Watcher(NamedTuple):
         if clock:
             self.frontier.add(side, goal << _STATE_BITS | state, mass)
             return
-        table = self.manager_table
-        share = mass / _ties(table, state)
-        for chosen in range(table.width()):
-            if table.values[state, chosen] == table.best(state):
+        share = mass / self.goals.read(state)
+        for chosen in range(self.rules.n_goals):
+            if self.goals.best[state, chosen]:
                 self.frontier.add(side, chosen << _STATE_BITS | state, share)
-
-
-@inlined
-def _ties(table: Table, row: int) -> int:
-    best, ties = table.best(row), 0
-    for column in range(table.width()):
-        ties += table.values[row, column] == best
-    return ties
 
 
 def action_losses(game: FeudalGame, max_steps: int) -> Floats:
@@ -125,4 +160,5 @@ def watch(
     cells = (2, game.n_goals << _STATE_BITS)
     frontier = Frontier(np.zeros(cells), np.zeros(cells, np.int64), np.zeros(2, np.int64))
     rules, shortfalls = make_rules(game, len(losses)), np.full(episodes + 1, np.inf)
-    return Watcher(worker, manager.table, worker.table, rules, losses, frontier, limit, shortfalls)
+    goals, actions = Choices.of(manager), Choices.of(worker)
+    return Watcher(worker, goals, actions, rules, losses, frontier, limit, shortfalls)

@@ -1,0 +1,82 @@
+import csv
+import json
+
+import numpy as np
+import pytest
+
+import hrl_games as hg
+from hrl_games.cli.app import execute
+from hrl_games.experiments.paper.conditions import CONDITIONS
+from hrl_games.experiments.paper.summary import summarise
+from hrl_games.experiments.paper.trial import Trial, run_trial, stays_from
+from hrl_games.experiments.paper.watcher import action_losses, watch
+
+BY_NAME = {condition.name: condition for condition in CONDITIONS}
+
+
+@pytest.mark.parametrize("limit", [1e-9, 10.0, 100.0])
+def test_the_watcher_agrees_with_the_exact_greedy_return(limit):
+    game, episodes, steps = hg.four_rooms(), 400, 300
+    seats = {player: hg.QLearning().bind(hg.Seat(game, player)) for player in ("manager", "worker")}
+    watcher = watch(game, *seats.values(), action_losses(game, steps), episodes, limit)
+    given = {"manager": seats["manager"], "worker": watcher}
+    learners = {p: type("Given", (), {"bind": lambda _, seat: given[seat.player]})() for p in given}
+    hg.train(game, episodes, **learners)
+    for point in hg.train(game, episodes - 1, check_every=19).history:
+        shortfall = 59 - point.greedy_return
+        expected = shortfall if shortfall <= limit else np.inf
+        assert watcher.shortfalls[point.episode] == pytest.approx(expected, abs=1e-9)
+
+
+def test_a_trial_is_an_ordinary_run_and_converges_where_the_greedy_return_does():
+    condition = BY_NAME["flat: first task"]
+    trial, pair = run_trial(condition, seed=3, episodes=150)
+    run = hg.train(condition.game, 150, seed=3, worker=condition.players[1], check_every=1)
+    np.testing.assert_array_equal(pair.worker_q, run.pair.worker_q)
+    last_bad = max(point.episode for point in run.history if point.greedy_return < 59 - 1e-9)
+    assert trial.converged_at == last_bad + 1
+
+
+@pytest.mark.parametrize(("good", "expected"), [([1, 1], 0), ([0, 1, 0, 1, 1], 3), ([1, 0], None)])
+def test_stays_from(good, expected):
+    assert stays_from(np.array(good, bool)) == expected
+
+
+def test_seeds_that_never_converge_count_in_medians_and_savings():
+    episodes = {
+        "enter: second task from scratch": [100, 400, None],
+        "tuned: first task": [5, None, None],
+    }
+    trials = [
+        Trial(c.name, seed, at, at, 59, 59, 1, True, True, True, np.zeros(1))
+        for c in CONDITIONS
+        for seed, at in enumerate(episodes.get(c.name, [100, 100, 100]))
+    ]
+    summary = summarise(trials, 1000)
+    rows = {row["condition"]: row for row in summary["conditions"]}
+    control = rows["enter: second task from scratch"]
+    assert (control["median_episodes"], control["never_converged"]) == (400, 1)
+    assert rows["tuned: first task"]["median_episodes"] is None
+    savings = {(s["retrained"], s["against"]): s["value"] for s in summary["savings"]}
+    assert savings["enter: retrained, worker kept", "enter: second task from scratch"] == 0.75
+    assert savings["enter: retrained, worker kept", "enter: first task"] == 0
+
+
+def test_the_control_has_the_first_experiments_settings():
+    for rule in ("enter", "on"):
+        first, control = (
+            BY_NAME[f"{rule}: first task"],
+            BY_NAME[f"{rule}: second task from scratch"],
+        )
+        assert (control.players, control.after) == (first.players, None)
+
+
+def test_the_command(tmp_path, capsys):
+    line = ["reproduce", "--seeds", "2", "--episodes", "30", "--out", str(tmp_path), "--json"]
+    assert execute(line) == 0
+    assert json.loads(capsys.readouterr().out)["seeds"] == 2
+    rows = list(csv.DictReader((tmp_path / "runs.csv").read_text().splitlines()))
+    assert len(rows) == sum(2 if condition.seed_step == 1 else 1 for condition in CONDITIONS)
+    assert "about 1,870" in (tmp_path / "summary.md").read_text()
+    assert (tmp_path / "figure.png").read_bytes().startswith(b"\x89PNG")
+    assert execute(line) == 2  # nothing is overwritten
