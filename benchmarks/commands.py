@@ -1,4 +1,4 @@
-"""Time the commands from outside, as a user waits for them: `python benchmarks/commands.py`."""
+"""Time the commands from outside, as a user waits for them: `python -m benchmarks.commands`."""
 
 import os
 import signal
@@ -9,7 +9,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from timing import table
+from benchmarks.timing import table
 
 COMMAND = [sys.executable, "-m", "hrl_games"]
 # The packages alone. A run also needs their submodules, such as matplotlib.figure.

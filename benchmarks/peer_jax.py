@@ -1,17 +1,17 @@
 """The fastest peer that we know for feudal training: the same algorithm, hand-tuned in JAX.
 
-    python -m benchmarks.peer_jax GOALS EPISODES OUT.npz
+    python -m benchmarks.peer_jax GOALS EPISODES SEEDS OUT.npz
 
 Four Rooms, T = 10, 300-step episodes, epsilon 0.1, step size n**-0.75, float32. One seed at a
 time: on one core, vmap over 64 seeds is slower per step. Each table write is delayed by one step,
-so that XLA keeps the tables in place. It saves its game, its times and its last tables.
+so that XLA keeps the tables in place. It saves its game, its times and what it learned.
 """
 
 import os
 import sys
 import time
 
-GOALS, EPISODES = map(int, sys.argv[1:3])
+GOALS, EPISODES, SEEDS = map(int, sys.argv[1:4])
 os.environ["JAX_PLATFORMS"] = "cpu"
 os.environ["XLA_FLAGS"] = (  # compiles the whole loop as one kernel
     "--xla_backend_extra_options=xla_cpu_small_while_loop_byte_threshold=1000000000000"
@@ -140,23 +140,17 @@ def fresh_tables():
 def main():
     run = jax.jit(train, donate_argnums=0)
     jax.block_until_ready(run(fresh_tables(), jax.random.key(0), 1))  # compiles
-    seconds = []
-    for seed in range(3):
+    seconds, mean_values = [], []
+    for seed in range(SEEDS):
         tables = jax.block_until_ready(fresh_tables())
         began = time.process_time()
-        tables = jax.block_until_ready(run(tables, jax.random.key(seed), EPISODES))
+        worker, _, _ = jax.block_until_ready(run(tables, jax.random.key(seed), EPISODES))
         seconds.append(time.process_time() - began)
-    worker, manager, _ = map(np.asarray, tables)
-    updates = worker[:ROWS, 3:].sum(dtype=np.float64)
-    assert updates > 0.999 * EPISODES * EPOCHS * PERIOD, "steps were skipped"
-    np.savez(
-        sys.argv[3],
-        seconds=seconds,
-        goal_tiles=GOAL_TILES,
-        next_state=NEXT,
-        manager_q=manager[: STATES * GOALS].reshape(STATES, GOALS),
-        worker_q=worker[:ROWS, :3].reshape(GOALS, PERIOD, STATES, 3).transpose(2, 0, 1, 3),
-    )
+        values, visits = np.hsplit(np.asarray(worker)[:ROWS], 2)
+        assert visits.sum(dtype=float) > 0.999 * EPISODES * EPOCHS * PERIOD, "steps were skipped"
+        mean_values.append(values.max(axis=1).mean(dtype=float))
+    game = {"goal_tiles": GOAL_TILES, "next_state": NEXT}
+    np.savez(sys.argv[4], seconds=seconds, mean_values=mean_values, **game)
 
 
 main()

@@ -1,4 +1,4 @@
-"""A sweep on two cores against one: `python benchmarks/sweep.py [SEEDS]`. It needs idle cores."""
+"""A sweep on two cores against one: `python -m benchmarks.sweep [SEEDS]`. It needs idle cores."""
 
 import subprocess
 import sys
@@ -6,9 +6,8 @@ import tempfile
 import time
 from pathlib import Path
 
-from timing import table
-
 import hrl_games as hg
+from benchmarks.timing import table
 
 STUDY = Path(__file__).parents[1] / "examples/timescales.toml"
 

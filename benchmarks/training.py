@@ -8,28 +8,43 @@ import time
 from pathlib import Path
 
 import numpy as np
+from scipy import stats
 
 import hrl_games as hg
-from benchmarks.timing import cpu_seconds, table
+from benchmarks.timing import table
 
-EPISODES, STEPS, PERIOD, DISCOUNT = 80_000, 300, 10, 0.95
+SEEDS, EPISODES, STEPS, PERIOD, DISCOUNT = 5, 80_000, 300, 10, 0.95
 
 
 def jax_peer(n_goals):
     with tempfile.TemporaryDirectory() as folder:
         out, script = Path(folder, "peer.npz"), Path(__file__).with_name("peer_jax.py")
-        subprocess.run([sys.executable, script, str(n_goals), str(EPISODES), out], check=True)
+        subprocess.run(
+            [sys.executable, script, *map(str, (n_goals, EPISODES, SEEDS)), out], check=True
+        )
         return dict(np.load(out))
 
 
 def peers_game(peer):
-    tiles = hg.four_rooms_world().layout.tiles_of()
-    goals = [tiles[tile] for tile in peer["goal_tiles"]]
-    game = hg.four_rooms(
-        start=None, goals=goals, green=goals[-1], rule="on", period=PERIOD, worker_discount=DISCOUNT
+    """Any start. The world pays for a step that ends on the last goal's tile."""
+    rooms = hg.four_rooms_world(start=None)
+    assert np.array_equal(rooms.next_state, peer["next_state"]), "the worlds differ"
+    state, action = np.divmod(rooms.row, rooms.n_actions)
+    world = hg.World(
+        state=state,
+        action=action,
+        probability=rooms.probability,
+        next_state=rooms.next_state,
+        reward=rooms.next_state // 4 == peer["goal_tiles"][-1],
+        terminated=rooms.terminated,
+        start=rooms.start,
+        n_actions=rooms.n_actions,
+        layout=rooms.layout,
     )
-    assert np.array_equal(game.world.next_state, peer["next_state"]), "the worlds differ"
-    return game
+    rule = hg.OnGoal([range(4 * tile, 4 * tile + 4) for tile in peer["goal_tiles"]])
+    return hg.FeudalGame(
+        world, rule, period=PERIOD, manager_discount=DISCOUNT, worker_discount=DISCOUNT
+    )
 
 
 def peers_learners(game):
@@ -44,11 +59,16 @@ def peers_learners(game):
     }
 
 
-def our_rate(game, **learners):
-    """Steps a second of a whole `train` call, from new tables to the finished pair."""
+def ours(game, **learners):
+    """Steps a second of whole `train` calls, from new tables on; and each seed's mean value."""
     hg.train(game, 1, **learners)
-    seconds = cpu_seconds(lambda: hg.train(game, EPISODES, STEPS, **learners))
-    return EPISODES * STEPS / seconds
+    seconds, mean_values = [], []
+    for seed in range(SEEDS):
+        began = time.process_time()
+        run = hg.train(game, EPISODES, STEPS, seed, **learners)
+        seconds.append(time.process_time() - began)
+        mean_values.append(run.pair.worker_q.max(axis=-1).mean())
+    return EPISODES * STEPS / statistics.median(seconds), mean_values
 
 
 def minigrid_rate(game, episodes=20):
@@ -77,7 +97,7 @@ def minigrid_rate(game, episodes=20):
                 goal, earned = turn(manager, pose, earned, len(goals)), 0.0
             env.step(turn(worker, (*pose, goal, clock), pay, 3))
             tile = tuple(env.agent_pos)
-            earned += DISCOUNT**clock * (tile == goals[-1] != pose[:2])
+            earned += DISCOUNT**clock * (tile == goals[-1])
             pay = float(tile == goals[goal])
     return episodes * STEPS / (time.process_time() - began)
 
@@ -87,14 +107,13 @@ def main():
     for n_goals in (16, 260):
         peer = jax_peer(n_goals)
         game, theirs = peers_game(peer), EPISODES * STEPS / statistics.median(peer["seconds"])
-        learners = peers_learners(game)
-        # The random numbers differ, so compare what was learned: the mean best worker's value.
-        learned = hg.train(game, EPISODES, STEPS, **learners).pair.worker_q, peer["worker_q"]
-        ours, peers = (float(q.max(axis=-1).mean(dtype=np.float64)) for q in learned)
-        assert abs(ours / peers - 1) < 0.15, f"the mean values differ: {ours} and {peers}"
-        default = our_rate(game)
+        (matched, values), (default, _) = ours(game, **peers_learners(game)), ours(game)
+        # The random numbers differ, so compare what the workers learned, over the seeds.
+        samples = np.sort([values, peer["mean_values"]])
+        print(f"{n_goals} goals, the worker's mean value, ours and the peer's:\n{samples.round(3)}")
+        assert stats.ttest_ind(*samples).pvalue > 0.01, "the two do not learn the same"
         for name, rate, peer_name, peer_rate in (
-            ("the peer's", our_rate(game, **learners), "JAX", theirs),
+            ("the peer's", matched, "JAX", theirs),
             ("default", default, "JAX", theirs),
             ("default", default, "Minigrid + OpenSpiel", minigrid_rate(game)),
         ):

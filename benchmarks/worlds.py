@@ -22,13 +22,13 @@ LIVE_STATES = {"MiniGrid-DoorKey-8x8-v0": 9_152, "MiniGrid-DoorKey-16x16-v0": 35
 STANDARD = (
     "FrozenLake-v1",
     "CliffWalking-v1",
-    "Taxi-v4",
+    "Taxi",
     "MiniGrid-Empty-8x8-v0",
     "MiniGrid-DoorKey-5x5-v0",
 )
 OTHERS: tuple[tuple[str, dict[str, Any]], ...] = (
     ("FrozenLake8x8-v1", {}),
-    ("Taxi-v4", {"is_rainy": True}),
+    ("Taxi", {"is_rainy": True}),
     ("MiniGrid-FourRooms-v0", {}),
     ("MiniGrid-LavaCrossingS9N2-v0", {}),
     ("MiniGrid-MazeS11-v0", {}),

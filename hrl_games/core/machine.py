@@ -1,12 +1,16 @@
-"""Helpers that are plain Python when interpreted, and one instruction or none when compiled."""
+"""Helpers that are plain Python when interpreted, and an instruction or none when compiled."""
 
-from typing import Any
+from collections.abc import Callable
+from functools import partial
+from typing import Any, TypeVar
 
 from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic, overload
 
 from hrl_games.core.jit import INLINED, NO_REFERENCE_COUNTS
+
+Fields = TypeVar("Fields", bound=tuple[Any, ...])
 
 
 def unsigned(index: int) -> int:
@@ -24,6 +28,13 @@ def bit_length(number: int) -> int:
 
 def prefetch(array: Any, index: int) -> None:
     """Start loading `array.flat[index]` into the processor's cache, without waiting for it."""
+
+
+def quick_constructor(cls: type[Fields]) -> Callable[[tuple[Any, ...]], Fields]:
+    """Makes the `NamedTuple` from a plain tuple, in half the time of its own constructor."""
+    construct = partial(tuple.__new__, cls)
+    _compile_as(construct, lambda fields: cls(*fields))
+    return construct
 
 
 @intrinsic  # type: ignore[untyped-decorator]

@@ -42,7 +42,7 @@ def _bound(
     """If k steps earn at most v from any state, all time earns at most v / (1 - discount**k)."""
     n_states, n_actions = reward.shape
     values, updated = np.zeros(n_states), np.zeros(n_states)
-    bound = np.inf
+    bound = earlier = np.inf
     for sweep in range(1, sweeps + 1):
         most, settled = 0.0, True
         for state in range(n_states):
@@ -59,5 +59,9 @@ def _bound(
         if settled or most == 0:
             return most
         bound = min(bound, most / (1 - discount**sweep))
+        if sweep >= 256 and sweep & (sweep - 1) == 0:  # twice the work no longer pays
+            if bound > 0.99 * earlier:
+                break
+            earlier = bound
         values, updated = updated, values
     return bound

@@ -1,6 +1,9 @@
 """The game as a PettingZoo AEC environment."""
 
 import operator
+import sys
+from collections.abc import Iterator
+from itertools import islice
 from typing import Any, ClassVar
 
 import numpy as np
@@ -16,6 +19,8 @@ from hrl_games.game.presets import four_rooms
 from hrl_games.game.screen import Screen
 
 MANAGER, WORKER = "manager_0", "worker_0"
+
+_ZERO = np.int64(0)  # adding to it is the quickest way to the type that PettingZoo wants
 
 
 class FeudalEnv(AECEnv):  # type: ignore[misc]
@@ -52,7 +57,8 @@ class FeudalEnv(AECEnv):  # type: ignore[misc]
         self.action_spaces = {MANAGER: Discrete(game.n_goals), WORKER: Discrete(game.n_actions)}
         self.state_space = MultiDiscrete([game.n_states, game.n_goals, game.period])
         self.np_random = stream(None, "world")
-        self._over = True
+        self._over = self._waiting = True
+        self._infos: dict[str, dict[str, Any]] | None = {}
 
     def observation_space(self, agent: str) -> Discrete[np.int64]:
         return self.observation_spaces[agent]
@@ -71,22 +77,54 @@ class FeudalEnv(AECEnv):  # type: ignore[misc]
         self._cumulative_rewards = {MANAGER: 0.0, WORKER: 0.0}
         self.terminations = {MANAGER: False, WORKER: False}
         self.truncations = {MANAGER: False, WORKER: False}
-        self.infos = {MANAGER: _info(0.0, 1.0, False), WORKER: _info(0.0, 1.0, True)}
+        self._infos = None
+        self._waiting = True
         if self.render_mode == "human":
             self.render()
 
-    def agent_iter(self, max_iter: int = 2**63) -> Any:
+    def agent_iter(self, max_iter: int = 2**63) -> Iterator[str]:
         self._position()  # or a forgotten reset() would give an empty loop
-        return super().agent_iter(max_iter)
+        return islice(self._turns(), min(max_iter, sys.maxsize))
 
     def observe(self, agent: str) -> np.int64:
-        position = self._position()
-        if agent == WORKER:
-            state, goal, clock = position[:3]
-            return np.int64(rules.worker_observation(self.rules, state, goal, clock))
-        if agent != MANAGER:
+        if agent not in (WORKER, MANAGER):
             raise InputError(f"the agents are {MANAGER!r} and {WORKER!r}, got {agent!r}")
-        return np.int64(position.state)
+        observation: np.int64 = self.last(agent=agent)[0]
+        return observation
+
+    def last(
+        self, observe: bool = True, agent: str | None = None
+    ) -> tuple[Any, Any, Any, Any, Any]:
+        """The observation, reward, termination, truncation and info of the mover, or of `agent`."""
+        position = self._position() if self._over else self.position
+        game, agent, seen = self.rules, agent or self.agent_selection, position.state
+        if agent == WORKER:
+            seen = rules.worker_observation(game, seen, position.goal, position.clock)
+            reward, incomplete = position.last_pay, self._waiting
+            discount = game.worker_discount if position.steps else 1.0
+            if self._over:
+                discount = rules.worker_discount(game, position)
+        elif position.steps and (self._waiting or position.clock or self._over):
+            reward, incomplete = position.epoch_reward, not rules.epoch_counts(game, position)
+            discount = rules.manager_discount(game, position)
+        else:  # the epoch has had no step
+            reward, discount, incomplete = 0.0, 1.0, not self._waiting
+        return (
+            _ZERO + seen if observe else None,
+            self._cumulative_rewards.get(agent),
+            self.terminations.get(agent),
+            self.truncations.get(agent),
+            {"discounted_reward": reward, "discount": discount, "incomplete": incomplete}
+            if self._infos is None
+            else self._infos.get(agent),
+        )
+
+    @property
+    def infos(self) -> dict[str, dict[str, Any]]:
+        """Built when asked for, since most loops read only the mover's, through `last`."""
+        if self._infos is None:
+            self._infos = {agent: self.last(False, agent)[4] for agent in self.agents}
+        return self._infos
 
     def state(self) -> NDArray[np.int64]:
         """The world's state, the goal and the clock."""
@@ -98,10 +136,27 @@ class FeudalEnv(AECEnv):  # type: ignore[misc]
                 raise InputError("no episode is under way; call reset() first")
             self._was_dead_step(action)
             return
-        if self.agent_selection == WORKER:
-            self._worker_moves(legal_action(WORKER, action, self.rules.n_actions))
+        game, agent, totals = self.rules, self.agent_selection, self._cumulative_rewards
+        n_actions = game.n_actions if agent == WORKER else game.n_goals
+        if type(action) is not int or not 0 <= action < n_actions:
+            action = legal_action(agent, action, n_actions)
+        self._infos = None
+        if agent == WORKER:
+            self.position = position = rules.advance(game, self.position, action, self.np_random)
+            reward = position.last_reward
+            totals[WORKER] = pay = position.last_pay
+            totals[MANAGER] += reward
+            self.rewards = {MANAGER: reward, WORKER: pay}
+            if not position.clock and rules.needs_goal(position):  # the first test spares a call
+                self._waiting, self.agent_selection = True, MANAGER
+            if rules.is_over(game, position):
+                self._over, self.agent_selection = True, MANAGER
+                flags = self.terminations if position.terminated else self.truncations
+                flags[MANAGER] = flags[WORKER] = True
         else:
-            self._manager_moves(legal_action(MANAGER, action, self.rules.n_goals))
+            self.position = rules.assign(self.position, action)
+            self.rewards, totals[MANAGER] = {MANAGER: 0.0, WORKER: 0.0}, 0.0
+            self._waiting, self.agent_selection = False, WORKER
         if self.render_mode == "human":
             self.render()
 
@@ -126,35 +181,9 @@ class FeudalEnv(AECEnv):  # type: ignore[misc]
         except AttributeError:
             raise InputError("no episode has begun; call reset() first") from None
 
-    def _manager_moves(self, goal: int) -> None:
-        self.position = rules.assign(self.position, goal)
-        self.rewards = {MANAGER: 0.0, WORKER: 0.0}
-        self._cumulative_rewards[MANAGER] = 0.0
-        worker = {**self.infos[WORKER], "incomplete": False}
-        self.infos = {MANAGER: _info(0.0, 1.0, True), WORKER: worker}
-        self.agent_selection = WORKER
-
-    def _worker_moves(self, action: int) -> None:
-        game = self.rules
-        self.position = position = rules.advance(game, self.position, action, self.np_random)
-        reward, pay, waiting = position.last_reward, position.last_pay, rules.needs_goal(position)
-        self.rewards = {MANAGER: reward, WORKER: pay}
-        self._cumulative_rewards[MANAGER] += reward
-        self._cumulative_rewards[WORKER] = pay
-        discount, unfinished = (
-            rules.manager_discount(game, position),
-            not rules.epoch_counts(game, position),
-        )
-        self.infos = {
-            MANAGER: _info(position.epoch_reward, discount, unfinished),
-            WORKER: _info(pay, rules.worker_discount(game, position), waiting),
-        }
-        if rules.is_over(game, position):
-            self._over = True
-            flags = self.terminations if position.terminated else self.truncations
-            flags[MANAGER] = flags[WORKER] = True
-        if waiting or self._over:
-            self.agent_selection = MANAGER
+    def _turns(self) -> Iterator[str]:
+        while self.agents:
+            yield self.agent_selection
 
 
 def four_rooms_env(
@@ -162,10 +191,6 @@ def four_rooms_env(
 ) -> FeudalEnv:
     """The environment registered as `hrl_games/four_rooms-v0`. `options` go to `four_rooms`."""
     return FeudalEnv(four_rooms(**options), max_steps, render_mode)
-
-
-def _info(discounted_reward: float, discount: float, incomplete: bool) -> dict[str, Any]:
-    return {"discounted_reward": discounted_reward, "discount": discount, "incomplete": incomplete}
 
 
 def legal_action(agent: str, action: Any, n_actions: int, note: str = "") -> int:

@@ -4,6 +4,7 @@
 worker's. Nothing here checks a move: callers do.
 """
 
+from dataclasses import make_dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +12,7 @@ from numpy.random import Generator
 
 from hrl_games.core.arrays import Floats, instance, whole_number
 from hrl_games.core.jit import inlined
-from hrl_games.core.machine import unsigned
+from hrl_games.core.machine import quick_constructor, unsigned
 from hrl_games.game.game import FeudalGame
 
 MOST_STEPS = 10**7
@@ -57,11 +58,16 @@ class Position(NamedTuple):
     """Where the goal was chosen."""
     epoch_reward: float
     """The world's reward since then, discounted for the manager (Eq. 8a)."""
-    last_observation: int
+    last_point: tuple[int, int, int]
+    """The state, goal and clock of the last step."""
     last_action: int
     last_outcome: int
     last_reward: float
     last_pay: float
+
+
+_position = quick_constructor(Position)
+_Slots = make_dataclass("Rules", Rules._fields, slots=True)
 
 
 def make_rules(game: FeudalGame, max_steps: int, start: Floats | None = None) -> Rules:
@@ -104,63 +110,62 @@ def _compact(pay: Floats) -> Any:
 
 
 def interpreted(rules: Rules) -> Rules:
-    """The same rules for uncompiled code, where a memoryview is quicker and gives plain numbers."""
-    return Rules._make(part.data if isinstance(part, np.ndarray) else part for part in rules)
+    """The same rules for uncompiled code, where slots and memoryviews are quicker to read."""
+    plain: Rules = _Slots(*(part.data if isinstance(part, np.ndarray) else part for part in rules))
+    return plain
 
 
 @inlined
 def begin(rules: Rules, rng: Generator) -> Position:
     state = rules.starts[draw(rules.start_cumulative, 0, len(rules.starts) - 1, rng)]
-    return Position(state, 0, 0, 0, False, state, 0.0, -1, -1, -1, 0.0, 0.0)
+    return Position(state, 0, 0, 0, False, state, 0.0, (state, 0, 0), -1, -1, 0.0, 0.0)
 
 
 @inlined
 def assign(position: Position, goal: int) -> Position:
-    state, _, clock, steps, terminated, _, _, observation, action, outcome, reward, pay = position
-    return Position(
-        state, goal, clock, steps, terminated, state, 0.0, observation, action, outcome, reward, pay
+    state, _, clock, steps, terminated, _, _, point, action, outcome, reward, pay = position
+    return _position(
+        (state, goal, clock, steps, terminated, state, 0.0, point, action, outcome, reward, pay)
     )
 
 
 @inlined
 def advance(rules: Rules, position: Position, action: int, rng: Generator) -> Position:
-    state, goal, clock = position.state, position.goal, unsigned(position.clock)
-    outcome = row = state * rules.n_actions + action
+    state, goal, clock, steps, _, epoch_state, epoch_reward, _, _, _, _, _ = position
+    outcome = row = unsigned(state * rules.n_actions + action)
     if not rules.deterministic:
-        outcome = draw(rules.cumulative, rules.offsets[row], rules.offsets[row + 1] - 1, rng)
-    outcome = unsigned(outcome)
+        first, last = rules.offsets[row], rules.offsets[row + 1] - 1
+        outcome = unsigned(draw(rules.cumulative, first, last, rng))
     reward = rules.reward[outcome]
-    return Position(
-        unsigned(rules.next_state[outcome]),
-        goal,
-        next_clock(rules, clock),
-        position.steps + 1,
-        rules.terminated[outcome],
-        position.epoch_state,
-        position.epoch_reward + rules.manager_discounts[clock] * reward,
-        worker_observation(rules, state, goal, clock),
-        action,
-        outcome,
-        reward,
-        worker_pay(rules, goal, clock, row, outcome),
+    return _position(
+        (
+            rules.next_state[outcome] + 0,  # compiled, this widens to the type of other states
+            goal,
+            clock + 1 if clock + 1 < rules.period else 0,
+            steps + 1,
+            rules.terminated[outcome],
+            epoch_state,
+            epoch_reward + rules.manager_discounts[clock] * reward,
+            (state, goal, clock),
+            action,
+            outcome,
+            reward,
+            worker_pay(rules, goal, clock, row, outcome),
+        )
     )
 
 
 @inlined
-def next_clock(rules: Rules, clock: int) -> int:
-    return clock + 1 if clock + 1 < rules.period else 0
-
-
-@inlined
 def worker_observation(rules: Rules, state: int, goal: int, clock: int) -> int:
-    return unsigned((state * rules.n_goals + goal) * rules.period + clock)
+    return (state * rules.n_goals + goal) * rules.period + clock
 
 
 @inlined
 def worker_pay(rules: Rules, goal: int, clock: int, row: int, outcome: int) -> float:
     """The worker's reward for an `outcome` of the state and action whose `row` is given."""
     first = goal * rules.pay_goal_stride + clock * rules.pay_clock_stride
-    return float(rules.pay[unsigned(first + (outcome if rules.pay_by_outcome else row))])
+    pay: float = rules.pay[first + (outcome if rules.pay_by_outcome else row)]
+    return pay + 0.0  # the table may hold bytes
 
 
 @inlined

@@ -51,16 +51,18 @@ class AllGoalsAgent(NamedTuple):
         arrival = unsigned(rules.next_state[transition.outcome])
         next_epoch = 0.0
         for goal in range(rules.n_goals):
-            value = table.best(worker_observation(rules, arrival, goal, 0))
+            value = table.best(unsigned(worker_observation(rules, arrival, goal, 0)))
             next_epoch += self.habits[arrival, goal] * value
         size, row = self.core.step_sizes.take(state, action), state * rules.n_actions + action
         for goal in range(rules.n_goals):
             for clock in range(rules.period):
                 later = next_epoch
                 if clock + 1 < rules.period:
-                    later = table.best(worker_observation(rules, arrival, goal, clock + 1))
+                    later = table.best(
+                        unsigned(worker_observation(rules, arrival, goal, clock + 1))
+                    )
                 pay = worker_pay(rules, goal, clock, row, transition.outcome)
-                observation = worker_observation(rules, state, goal, clock)
+                observation = unsigned(worker_observation(rules, state, goal, clock))
                 move(table, observation, action, size, pay, transition.discount, later)
 
     def note(self, observation: int) -> None:

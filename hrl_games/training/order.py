@@ -49,7 +49,9 @@ def open_episode(game: Rules, players: Players, position: Position, episode: int
 @inlined
 def worker_acts(game: Rules, players: Players, position: Position) -> int:
     observation = rules.worker_observation(game, position.state, position.goal, position.clock)
-    return _legal(_WORKER, players.worker.act(observation, players.worker_rng), game.n_actions)
+    return _legal(
+        _WORKER, players.worker.act(unsigned(observation), players.worker_rng), game.n_actions
+    )
 
 
 @inlined
@@ -84,11 +86,11 @@ def manager_transition(game: Rules, position: Position) -> Transition:
 def worker_transition(game: Rules, position: Position) -> Transition:
     """The step that led to `position`, once any new goal is assigned."""
     return Transition(
-        position.last_observation,
+        unsigned(rules.worker_observation(game, *position.last_point)),
         position.last_action,
         position.last_pay,
         rules.worker_discount(game, position),
-        rules.worker_observation(game, position.state, position.goal, position.clock),
+        unsigned(rules.worker_observation(game, position.state, position.goal, position.clock)),
         position.last_outcome,
     )
 

@@ -129,7 +129,9 @@ def _recorded(times: Floats, records: int) -> Ints:
 
 @inlined
 def _position(state: int, goal: int, clock: int) -> Position:
-    return Position(state, goal, clock, 0, False, state, 0.0, -1, -1, -1, 0.0, 0.0)
+    return Position(
+        state, goal, clock, 0, False, state, 0.0, (state, goal, clock), -1, -1, 0.0, 0.0
+    )
 
 
 @inlined

@@ -7,7 +7,7 @@ from hrl_games.game.game import FeudalGame
 from hrl_games.game.pair import Pair
 from hrl_games.game.presets import FIRST_ROOM_CORNERS, flat_game, four_rooms
 from hrl_games.learners.all_goals import AllGoalsQ
-from hrl_games.learners.exploration import Boltzmann, EpsilonGreedy, Exploration
+from hrl_games.learners.exploration import EpsilonGreedy
 from hrl_games.learners.q_learning import QLearning
 from hrl_games.learners.schedules import Schedule
 from hrl_games.worlds.layout import Tile
@@ -25,7 +25,7 @@ def _epsilon(start: float, scale: float, power: float = 1) -> EpsilonGreedy:
 
 def _q(
     step: tuple[float, float, float],
-    exploration: Exploration,
+    exploration: EpsilonGreedy,
     optimism: float,
     kind: type[QLearning] = QLearning,
 ) -> QLearning:
@@ -34,10 +34,6 @@ def _q(
 
 # Each is (manager, worker). All were tuned on seeds from 1,000 up, which the study does not use.
 _DEFAULT = QLearning(), QLearning()
-_TUNED = (
-    _q((0.3, 55, 0.9), _epsilon(0.25, 25, 0.9), 1.35),
-    _q((0.72, 700, 0.6), Boltzmann(Schedule(0.08, 30_000, 1)), 0.85),
-)
 _RETRAINING = (
     _q((0.2, 60, 0.9), _epsilon(0.1, 20), 0.6),
     _q((0.4, 1000, 0.6), _epsilon(0.08, 50_000), 1.0),
@@ -94,9 +90,13 @@ def _reading(rule: str) -> tuple[Condition, ...]:
 
 CONDITIONS = (
     *_reading("enter"),
-    Condition("retraining's settings: second task from scratch", "enter", _RETRAINING, MOVED_GREEN),
-    Condition("tuned: first task", "enter", _TUNED),
-    Condition("tuned: second task from scratch", "enter", _TUNED, MOVED_GREEN, seed_step=5),
+    Condition(
+        "retraining's settings: second task from scratch",
+        "enter",
+        _RETRAINING,
+        MOVED_GREEN,
+        seed_step=5,
+    ),
     *_reading("on"),
     Condition("flat: first task", None, _FLAT),
     Condition("flat: second task", None, _FLAT, MOVED_GREEN),

@@ -124,8 +124,7 @@ def _settings(condition: Condition) -> dict[str, Any]:
             "discount": getattr(game, f"{player}_discount"),
             "step_size": learner.step_schedule(seat)._asdict(),
             "count": learner.count,
-            "exploration": type(exploration).__name__,
-            "exploration_level": exploration.bind(seat).schedule._asdict(),
+            "epsilon": exploration.bind(seat).schedule._asdict(),
             "initial": "kept" if kept else float(learner.initial_values(seat)[0, 0]),
         }
     return settings

@@ -74,7 +74,6 @@ def _settings(summary: dict[str, Any]) -> str:
     shown = {
         "default": "enter: first task",
         "retraining": "retraining's settings: second task from scratch",
-        "tuned": "tuned: first task",
         "flat": "flat: first task",
         "all goals, 4": "all goals: 4 goals",
         "all goals, 64": "all goals: 64 goals",
@@ -83,14 +82,14 @@ def _settings(summary: dict[str, Any]) -> str:
         (
             f"{label}: {player}",
             schedule(learner["step_size"]),
-            f"{learner['exploration']} {schedule(learner['exploration_level'])}",
+            schedule(learner["epsilon"]),
             f"{learner['initial']:.3g}",
         )
         for label, name in shown.items()
         for player in ("manager", "worker")
         if (learner := summary["settings"][name].get(player))
     ]
-    header = ("learner", "step size at n visits", "exploration at n episodes", "initial value")
+    header = ("learner", "step size at n visits", "epsilon at n episodes", "initial value")
     return _table(header, rows)
 
 

@@ -70,7 +70,7 @@ def run_seed(seed: int, episodes: int) -> list[Trial]:
 
 
 def run_trial(
-    condition: Condition, seed: int, episodes: int, earlier: Pair | None = None
+    condition: Condition, seed: int, episodes: int, earlier: Pair | None = None, widest: int = 16
 ) -> tuple[Trial, Pair]:
     game = condition.game
     judge = _judge(game)
@@ -78,7 +78,7 @@ def run_trial(
     # Following returns down to 49 takes longer, and only the "on" reading settles there.
     slack = _ROUND_OFF + (judge.optimum - PAPER_RETURN if condition.rule == "on" else 0)
     leader = manager.bind(judge.manager)
-    watcher = watch(game, leader, worker.bind(judge.worker), judge.losses, episodes, slack)
+    watcher = watch(game, leader, worker.bind(judge.worker), judge.losses, episodes, slack, widest)
     trainer = Trainer(
         game, manager=_Bound(leader), worker=_Bound(watcher), max_steps=MAX_STEPS, seed=seed
     )
@@ -87,6 +87,10 @@ def run_trial(
     examination = judge.checker.examine(pair)
     greedy = examination.greedy_return(MAX_STEPS)
     watcher.shortfalls[episodes] = judge.optimum - greedy
+    # Untrained tables tie everywhere, which is slow to follow, and a later failure makes it moot.
+    last_failure = np.flatnonzero(watcher.shortfalls > slack).max(initial=0)
+    if np.isnan(watcher.shortfalls[last_failure:]).any():
+        return run_trial(condition, seed, episodes, earlier, 16 * widest)
     trial = Trial(
         condition=condition.name,
         seed=seed,

@@ -11,7 +11,7 @@ from numpy.random import Generator
 
 from hrl_games.core.arrays import Bools, Floats, Ints
 from hrl_games.game.game import FeudalGame
-from hrl_games.game.rules import Rules, make_rules, next_clock, worker_observation
+from hrl_games.game.rules import Rules, make_rules, worker_observation
 from hrl_games.learners.protocol import Agent, Transition
 from hrl_games.learners.tables import Table
 
@@ -91,6 +91,8 @@ class Watcher(NamedTuple):
     """[max_steps, S * A] How much of the optimal return each action gives up at each step."""
     frontier: Frontier
     limit: float
+    widest: int
+    """Past this many cells at one step, the shortfall is left unknown, as NaN."""
     shortfalls: Floats
     """After each number of episodes, the optimal return less the greedy one, if within `limit`."""
 
@@ -117,7 +119,7 @@ class Watcher(NamedTuple):
         self.arrive(0, rules.starts[0], 0, 0, 1.0)
         lost, clock = 0.0, 0
         for step in range(rules.max_steps):
-            side, later = step & 1, next_clock(rules, clock)
+            side, later = step & 1, (step + 1) % rules.period
             while frontier.sizes[side]:
                 cell, mass = frontier.pop(side)
                 goal, state = cell >> _STATE_BITS, cell & ((1 << _STATE_BITS) - 1)
@@ -130,7 +132,9 @@ class Watcher(NamedTuple):
                         if lost <= self.limit and step + 1 < rules.max_steps:
                             self.arrive(1 - side, rules.next_state[outcome], goal, later, share)
             clock = later
-        self.shortfalls[episode] = lost if lost <= self.limit else np.inf
+            if frontier.sizes[1 - side] > self.widest:
+                lost = np.nan
+        self.shortfalls[episode] = np.inf if lost > self.limit else lost
 
     def arrive(self, side: int, state: int, goal: int, clock: int, mass: float) -> None:
         if clock:
@@ -154,11 +158,17 @@ def action_losses(game: FeudalGame, max_steps: int) -> Floats:
 
 
 def watch(
-    game: FeudalGame, manager: Any, worker: Any, losses: Floats, episodes: int, limit: float
+    game: FeudalGame,
+    manager: Any,
+    worker: Any,
+    losses: Floats,
+    episodes: int,
+    limit: float,
+    widest: int = 2**62,
 ) -> Watcher:
     """A watcher of two Q-learning agents, in a world like Four Rooms with one start."""
     cells = (2, game.n_goals << _STATE_BITS)
     frontier = Frontier(np.zeros(cells), np.zeros(cells, np.int64), np.zeros(2, np.int64))
     rules, shortfalls = make_rules(game, len(losses)), np.full(episodes + 1, np.inf)
     goals, actions = Choices.of(manager), Choices.of(worker)
-    return Watcher(worker, goals, actions, rules, losses, frontier, limit, shortfalls)
+    return Watcher(worker, goals, actions, rules, losses, frontier, limit, widest, shortfalls)

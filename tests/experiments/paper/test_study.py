@@ -30,7 +30,7 @@ def test_the_watcher_agrees_with_the_exact_greedy_return(limit):
 
 def test_a_trial_is_an_ordinary_run_and_converges_where_the_greedy_return_does():
     condition = BY_NAME["flat: first task"]
-    trial, pair = run_trial(condition, seed=3, episodes=150)
+    trial, pair = run_trial(condition, seed=3, episodes=150, widest=1)
     run = hg.train(condition.game, 150, seed=3, worker=condition.players[1], check_every=1)
     np.testing.assert_array_equal(pair.worker_q, run.pair.worker_q)
     last_bad = max(point.episode for point in run.history if point.greedy_return < 59 - 1e-9)
@@ -45,7 +45,7 @@ def test_stays_from(good, expected):
 def test_seeds_that_never_converge_count_in_medians_and_savings():
     episodes = {
         "enter: second task from scratch": [100, 400, None],
-        "tuned: first task": [5, None, None],
+        "flat: first task": [5, None, None],
     }
     trials = [
         Trial(c.name, seed, at, at, 59, 59, 1, True, True, True, np.zeros(1))
@@ -56,7 +56,7 @@ def test_seeds_that_never_converge_count_in_medians_and_savings():
     rows = {row["condition"]: row for row in summary["conditions"]}
     control = rows["enter: second task from scratch"]
     assert (control["median_episodes"], control["never_converged"]) == (400, 1)
-    assert rows["tuned: first task"]["median_episodes"] is None
+    assert rows["flat: first task"]["median_episodes"] is None
     savings = {(s["retrained"], s["against"]): s["value"] for s in summary["savings"]}
     assert savings["enter: retrained, worker kept", "enter: second task from scratch"] == 0.75
     assert savings["enter: retrained, worker kept", "enter: first task"] == 0

@@ -1,0 +1,15 @@
+"""Time the library beside its peers: `python -m benchmarks [NAME ...]`, or `all` for everything."""
+
+import subprocess
+import sys
+
+BESIDE_PEERS = ("training", "best_response", "environment", "commands")
+OTHERS = ("learners", "adapters", "solvers", "sweep", "worlds", "minigrid_ids")
+
+names = sys.argv[1:] or BESIDE_PEERS
+if names == ["all"]:
+    names = BESIDE_PEERS + OTHERS
+if unknown := set(names) - {*BESIDE_PEERS, *OTHERS}:
+    sys.exit(f"no benchmark {unknown.pop()!r}; choose from {', '.join(BESIDE_PEERS + OTHERS)}")
+for name in names:  # each in its own process, so that none inherits another's memory
+    subprocess.run([sys.executable, "-m", f"benchmarks.{name}"], check=True)
