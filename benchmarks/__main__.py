@@ -4,7 +4,7 @@ import subprocess
 import sys
 
 BESIDE_PEERS = ("training", "best_response", "environment", "commands")
-OTHERS = ("learners", "adapters", "solvers", "sweep", "worlds", "minigrid_ids")
+OTHERS = ("default_run", "learners", "adapters", "solvers", "sweep", "worlds", "minigrid_ids")
 
 names = sys.argv[1:] or BESIDE_PEERS
 if names == ["all"]:
