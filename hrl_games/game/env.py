@@ -126,6 +126,10 @@ class FeudalEnv(AECEnv):  # type: ignore[misc]
             self._infos = {agent: self.last(False, agent)[4] for agent in self.agents}
         return self._infos
 
+    @infos.setter
+    def infos(self, infos: dict[str, dict[str, Any]]) -> None:
+        self._infos = infos
+
     def state(self) -> NDArray[np.int64]:
         """The world's state, the goal and the clock."""
         return np.array(self._position()[:3], np.int64)

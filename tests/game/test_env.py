@@ -130,3 +130,16 @@ def test_the_goal_is_drawn_once_it_is_chosen():
     assert (rows[1][8], rows[4][4], rows[8][8]) == ("*", ">", "G")
     changed = np.argwhere((image.render() != before).any(axis=2)) // 32
     assert set(map(tuple, changed.tolist())) == {(1, 8)}
+
+
+def test_infos_agree_with_last_and_can_be_edited():
+    env = hg.FeudalEnv(noisy_game(), max_steps=7)
+    env.reset(seed=0)
+    for agent in env.agent_iter():
+        *_, terminated, truncated, info = env.last()
+        assert env.infos[agent] == info
+        env.infos = {name: {**held, "mine": 1} for name, held in env.infos.items()}
+        assert env.last()[4]["mine"] == 1
+        if terminated or truncated:
+            break
+        env.step(0)

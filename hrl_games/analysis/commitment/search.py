@@ -47,7 +47,7 @@ class Search:
     @property
     def upper(self) -> float:
         unseen = self._tree.upper if self._tree else self.mixed_upper
-        return max(min(self.mixed_upper, max(unseen, self._leaves)), self.lower)
+        return float(max(min(self.mixed_upper, max(unseen, self._leaves)), self.lower))
 
     @property
     def closed(self) -> bool:
