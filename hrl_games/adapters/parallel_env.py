@@ -18,7 +18,6 @@ from gymnasium.spaces import Box, Space
 from numpy.typing import NDArray
 from pettingzoo import ParallelEnv
 
-from hrl_games.adapters.board import Board
 from hrl_games.adapters.encoded_env import PLAYER_OF
 from hrl_games.adapters.encoding import Encoding, Observations
 from hrl_games.core.arrays import Floats
@@ -66,8 +65,9 @@ class ParallelFeudalEnv(ParallelEnv):  # type: ignore[misc]
         render_mode: str | None = None,
     ) -> None:
         self.encoding = Encoding(game, observations, equal_spaces, idle_turns=True)
-        self._board = Board(game, max_steps, render_mode)
-        self.game, self.max_steps, self.render_mode = game, self._board.rules.max_steps, render_mode
+        self._rules = rules.interpreted(rules.make_rules(game, max_steps))
+        self._screen = Screen(game, render_mode)
+        self.game, self.max_steps, self.render_mode = game, self._rules.max_steps, render_mode
         self.possible_agents = [MANAGER, WORKER]
         self.agents: list[str] = []
         seats = PLAYER_OF.items()
@@ -93,7 +93,7 @@ class ParallelFeudalEnv(ParallelEnv):  # type: ignore[misc]
     ) -> tuple[dict[str, Any], dict[str, Any]]:
         if seed is not None:
             self.np_random = stream(seed, "world")
-        self.position = rules.begin(self._board.rules, self.np_random)
+        self.position = rules.begin(self._rules, self.np_random)
         self.agents, self._mover = [MANAGER, WORKER], MANAGER
         return self._observe(dict.fromkeys(self.agents, 0.0))
 
@@ -102,7 +102,7 @@ class ParallelFeudalEnv(ParallelEnv):  # type: ignore[misc]
             raise InputError("no episode is under way; call reset() first")
         if not isinstance(actions, Mapping) or self._mover not in actions:
             raise InputError(f"actions must be a dictionary with an action for {self._mover}")
-        game, agents, clock = self._board.rules, self.possible_agents, self.position.clock
+        game, agents, clock = self._rules, self.possible_agents, self.position.clock
         move = self.encoding.decode(PLAYER_OF[self._mover], actions[self._mover])
         if self._mover == MANAGER:
             self.position, self._mover = rules.assign(self.position, move), WORKER
@@ -130,15 +130,15 @@ class ParallelFeudalEnv(ParallelEnv):  # type: ignore[misc]
 
     def render(self) -> NDArray[np.uint8] | str | None:
         chosen = self.position.steps > 0 or self._mover == WORKER
-        return self._board.screen.show(self.position, chosen)
+        return self._screen.show(self.position, chosen)
 
     def close(self) -> None:
-        self._board.screen.close()
+        self._screen.close()
 
     def _index(self) -> int:
         if self._mover == MANAGER:
             return self.position.state
-        return rules.worker_observation(self._board.rules, *self.position[:3])
+        return rules.worker_observation(self._rules, *self.position[:3])
 
     def _observe(self, raw: dict[str, float]) -> tuple[dict[str, Any], dict[str, Any]]:
         position, encoding, index = self.position, self.encoding, self._index()

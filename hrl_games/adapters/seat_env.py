@@ -6,7 +6,6 @@ import gymnasium
 from gymnasium.envs.registration import EnvSpec
 from numpy.random import SFC64, Generator
 
-from hrl_games.adapters.board import Board
 from hrl_games.adapters.encoding import Encoding, Observations, other_player
 from hrl_games.core.arrays import whole_number
 from hrl_games.core.errors import InputError
@@ -98,7 +97,8 @@ class SeatEnv(gymnasium.Env[Any, Any]):
             kwargs={"game": game, "player": player, "other": other, "max_steps": max_steps}
             | options,
         )
-        self._board = Board(game, self.max_steps, render_mode)
+        self._rules = rules.interpreted(rules.make_rules(game, self.max_steps))
+        self._screen = Screen(game, render_mode)
         self._stand_in = _StandIn()
         self._last_goals: dict[int, int] = {}
         self._under_way = self._unsettled = False
@@ -112,16 +112,16 @@ class SeatEnv(gymnasium.Env[Any, Any]):
         if seed is not None:
             self._seed(seed)
         self._under_way, self._unsettled = True, False
-        self.position = rules.begin(self._board.rules, self.np_random)
+        self.position = rules.begin(self._rules, self.np_random)
         if self.player == "manager":
             return self._show(self.position.state), {}
         self._open()
-        return self._show(rules.worker_observation(self._board.rules, *self.position[:3])), {}
+        return self._show(rules.worker_observation(self._rules, *self.position[:3])), {}
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         if not self._under_way:
             raise InputError("no episode is under way; call reset() first")
-        game, move = self._board.rules, self.encoding.decode(self.player, action)
+        game, move = self._rules, self.encoding.decode(self.player, action)
         if self.player == "manager":
             self._give(move)
             world_reward = self._worker_step()
@@ -158,12 +158,10 @@ class SeatEnv(gymnasium.Env[Any, Any]):
     def render(self) -> Any:
         if not hasattr(self, "position"):
             raise InputError("there is nothing to render; call reset() first")
-        return self._board.screen.show(
-            self.position, self.position.steps > 0 or self.player == "worker"
-        )
+        return self._screen.show(self.position, self.position.steps > 0 or self.player == "worker")
 
     def close(self) -> None:
-        self._board.screen.close()
+        self._screen.close()
 
     def _seed(self, seed: int | None) -> None:
         """Use the streams that `train` would."""
@@ -177,9 +175,7 @@ class SeatEnv(gymnasium.Env[Any, Any]):
         )
 
     def _open(self) -> None:
-        self.position = order.open_episode(
-            self._board.rules, self._players, self.position, self.episodes
-        )
+        self.position = order.open_episode(self._rules, self._players, self.position, self.episodes)
         self.episodes += 1
 
     def _give(self, goal: int) -> None:
@@ -187,13 +183,13 @@ class SeatEnv(gymnasium.Env[Any, Any]):
         self._stand_in.move = self._last_goals[self.position.state] = goal
         if self._unsettled:
             self._unsettled = False
-            self.position = order.settle(self._board.rules, self._players, self.position)
+            self.position = order.settle(self._rules, self._players, self.position)
         else:
             self._open()
 
     def _worker_step(self) -> float:
         """Play one step, and give the world's reward."""
-        game, players = self._board.rules, self._players
+        game, players = self._rules, self._players
         action = order.worker_acts(game, players, self.position)
         self.position = position = rules.advance(game, self.position, action, self.np_random)
         self._unsettled = self.player == "manager" and rules.needs_goal(position)

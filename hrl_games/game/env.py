@@ -172,13 +172,6 @@ class FeudalEnv(AECEnv):  # type: ignore[misc]
     def close(self) -> None:
         self._screen.close()
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "rules": None}  # memoryviews cannot be pickled or copied
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        self.__dict__.update(state)
-        self.rules = rules.interpreted(rules.make_rules(self.game, self.max_steps))
-
     def _position(self) -> rules.Position:
         try:
             return self.position

@@ -67,7 +67,15 @@ class Position(NamedTuple):
 
 
 _position = quick_constructor(Position)
-_Slots = make_dataclass("Rules", Rules._fields, slots=True)
+
+
+class _Slots(make_dataclass("Fields", Rules._fields, slots=True)):  # type: ignore[misc]
+    __slots__ = ()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Memoryviews cannot be pickled or copied, so a copy is made from their arrays."""
+        parts = (getattr(self, name) for name in Rules._fields)
+        return interpreted, (Rules._make(p.obj if isinstance(p, memoryview) else p for p in parts),)
 
 
 def make_rules(game: FeudalGame, max_steps: int, start: Floats | None = None) -> Rules:

@@ -49,6 +49,10 @@ class Screen:
             pygame.display.quit()
             self._clock = None
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A window cannot be pickled or copied, so a copy opens its own."""
+        return Screen, (self._game, self._mode)
+
     def _display(self, image: NDArray[np.uint8]) -> None:
         import pygame
 

@@ -1,4 +1,5 @@
 import copy
+import pickle
 import subprocess
 import sys
 
@@ -108,10 +109,12 @@ def test_a_step_needs_an_episode():
         hg.FeudalEnv(ring([1, 2])).step(0)
 
 
-def test_a_copy_plays_on_alike():
-    env = hg.FeudalEnv(noisy_game())
+@pytest.mark.parametrize("render_mode", [None, "human"])
+@pytest.mark.parametrize("duplicate", [copy.deepcopy, lambda env: pickle.loads(pickle.dumps(env))])
+def test_a_copy_plays_on_alike(duplicate, render_mode):
+    env = hg.FeudalEnv(noisy_game(), render_mode=render_mode)
     env.reset(seed=1)
-    twin = copy.deepcopy(env)
+    twin = duplicate(env)
     for _ in range(2):
         env.step(1)
         twin.step(1)

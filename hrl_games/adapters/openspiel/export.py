@@ -12,7 +12,6 @@ import numpy as np
 import pyspiel
 from open_spiel.python.policy import Policy
 
-from hrl_games.adapters.board import Board
 from hrl_games.adapters.encoding import Encoding
 from hrl_games.analysis.engine.model import require_pair
 from hrl_games.core.arrays import instance, whole_number
@@ -106,13 +105,11 @@ class _Game(pyspiel.Game):  # type: ignore[misc]
 
     def __init__(self, params: dict[str, Any] | None = None) -> None:
         game, params = self.game, {"max_steps": self.max_steps} | (params or {})
-        board = Board(game, steps := params["max_steps"])
+        played = rules.interpreted(rules.make_rules(game, steps := params["max_steps"]))
         ranges = [_rewards(game, player) for player in PLAYERS]
         info = pyspiel.GameInfo(
             num_distinct_actions=max(game.n_goals, game.n_actions),
-            max_chance_outcomes=max(
-                len(board.rules.starts), int(np.diff(game.world.offsets).max())
-            ),
+            max_chance_outcomes=max(len(played.starts), int(np.diff(game.world.offsets).max())),
             num_players=2,
             min_utility=min(low / (1 - discount) for low, _, discount in ranges),
             max_utility=max(high / (1 - discount) for _, high, discount in ranges),
@@ -120,7 +117,7 @@ class _Game(pyspiel.Game):  # type: ignore[misc]
             max_game_length=steps + math.ceil(steps / game.period),
         )
         super().__init__(self.kind, info, params)
-        self.rules = board.rules
+        self.rules = played
 
     def new_initial_state(self) -> "_State":
         return _State(self)
