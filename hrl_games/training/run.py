@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Literal, TypeAlias
 
 from hrl_games.core.arrays import Floats
@@ -88,16 +89,17 @@ def follow(trainer: Trainer, plan: Plan, callback: Callback | None = None) -> Ru
 def _look(trainer: Trainer, plan: Plan, callback: Callback | None) -> Ending | None:
     """Do what is due after the episodes so far, and say whether the run ends there."""
     done, history = trainer.episodes, trainer.history
+    examine = cache(trainer.examine)  # a test and a measurement share their solves
     ending: Ending | None = None
     if plan.next_test(done) == done:
         if plan.until is None:
             ending = "episodes"
-        elif trainer.examine().holds(plan.until):
+        elif examine().holds(plan.until):
             ending = "until"
         elif done >= plan.budget:
             ending = "budget"
     due = plan.records(done) or (ending and plan.check_every)
     if due and not (history and history[-1].episode == done):
-        history.append(measure(trainer.examine(), done, trainer.max_steps))
+        history.append(measure(examine(), done, trainer.max_steps))
     stop = callback is not None and callback(trainer) is True
     return ending or ("callback" if stop else None)

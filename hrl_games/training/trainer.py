@@ -49,11 +49,12 @@ class Trainer:
         engine: Engine = "auto",
         exploring_starts: bool = False,
     ) -> None:
-        self._rules = make_rules(game, max_steps)
-        self.game, self.max_steps = game, self._rules.max_steps
+        self.game, start = game, None
         if exploring_starts:
             turns = self.checker.reachable("manager")
-            self._rules = make_rules(game, max_steps, turns / turns.sum())
+            start = turns / turns.sum()
+        self._rules = make_rules(game, max_steps, start)
+        self.max_steps = self._rules.max_steps
         self.seats = {player: Seat(game, player) for player in PLAYERS}
         self.agents = {
             player: seat_learner(QLearning() if learner is None else learner, self.seats[player])
