@@ -1,9 +1,10 @@
-"""The checks and solvers. Run: python -m benchmarks.solvers [checks commitments solve bounds]"""
+"""The checks and solvers. Run: python -m benchmarks.solvers [PART ...]"""
 
 import multiprocessing
 import statistics
 import sys
 import time
+from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 
 import numpy as np
@@ -110,6 +111,27 @@ def commitments():
     table("best_commitment", ["family", "states x goals", "closed", "median s", "longest s"], rows)
 
 
+def mixtures():
+    rows = []
+    for n_states in (2, 3, 4, 6):
+        games = [
+            make(n_states, 2 + seed % min(2, n_states - 1), seed=seed)
+            for make in FAMILIES.values()
+            for seed in range(2000, 2050)
+        ]
+        runs = [timed(hg.check, game, best_commitment(game).pair) for game in games]
+        seen = Counter(report.stackelberg.start.verdict for report, _ in runs)
+        median = statistics.median(seconds for _, seconds in runs)
+        rows.append(
+            (n_states, seen["proved"], seen["refuted"], seen["undecided"], f"{1e3 * median:.0f}")
+        )
+    table(
+        "check of the best pure commitment, from the start",
+        ["states", "proved", "refuted", "undecided", "median ms"],
+        rows,
+    )
+
+
 def try_solve(game):
     try:
         return solve(game)
@@ -150,7 +172,13 @@ def bounds():
     )
 
 
-PARTS = {"checks": checks, "commitments": commitments, "solve": solving, "bounds": bounds}
+PARTS = {
+    "checks": checks,
+    "commitments": commitments,
+    "mixtures": mixtures,
+    "solve": solving,
+    "bounds": bounds,
+}
 
 
 def main(parts=PARTS):

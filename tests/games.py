@@ -81,3 +81,28 @@ def noisy_game(seed=0, by_outcome=False):
         hg.EnterGoal([0, {1, 2}, 4], world_weight=0.3) if by_outcome else rng.random((5, 3, 3, 2))
     )
     return hg.FeudalGame(world, reward, period=3, manager_discount=0.9, worker_discount=0.7)
+
+
+def one_state(rewards, pay, period=1, manager_discount=0.9, worker_discount=0.9):
+    """A world of one state with `rewards` [A], where the worker earns `pay` [G, A] or [G, T, A]."""
+    world = hg.World.from_arrays(np.ones((1, len(rewards), 1)), [rewards], [1])
+    discounts = {"manager_discount": manager_discount, "worker_discount": worker_discount}
+    return hg.FeudalGame(world, [pay], period=period, **discounts)
+
+
+def playing(game, actions, goal=0):
+    """The pair that always takes `goal`, and `actions`, which broadcast to [S, G, T]."""
+    worker = np.eye(game.n_actions)[np.broadcast_to(actions, game.shape("worker")[:3])]
+    return hg.Pair(
+        manager_policy=np.eye(game.n_goals)[[goal] * game.n_states], worker_policy=worker
+    )
+
+
+def with_tables(game, pair):
+    tables = {f"{p}_q": hg.best_response(game, pair, p) for p in ("manager", "worker")}
+    return hg.Pair(**pair.arrays(), **tables)
+
+
+def answered(game, manager):
+    pair = hg.Pair(manager_policy=manager)
+    return hg.Pair(manager_policy=manager, worker_q=hg.best_response(game, pair, "worker"))

@@ -29,13 +29,13 @@ def with_tables(play: Play) -> Pair:
 def manager_table(model: Model, worker: Floats) -> Floats:
     """[S, G] The solution of Eq. 7a against the policy `worker` [G, T, A, S]."""
     problem = model.problem("manager", model.every_goal, worker)
-    return state_first(problem.heads(problem.solve_everywhere(model.live)))
+    return state_first(problem.heads(problem.solve(np.ones_like(model.start, bool))))
 
 
 def worker_table(model: Model, manager: Floats) -> Floats:
     """[S, G, T, A] The solution of Eq. 7b against the policy `manager` [G, S]."""
     problem = model.problem("worker", manager)
-    values = problem.solve_everywhere(model.live)
+    values = problem.solve(np.ones_like(model.start, bool))
     table = np.empty(model.game.shape("worker"))
     # A few goals at a time, so that the table is never held in both layouts.
     block = max(1, 2**16 // table[:, 0].size)

@@ -7,6 +7,7 @@ import numpy as np
 from hrl_games.analysis.bellman import TableCheck, bellman_result
 from hrl_games.analysis.commitment.search import work_budget
 from hrl_games.analysis.engine.model import Model, state_first
+from hrl_games.analysis.engine.precision import TINY
 from hrl_games.analysis.report import Report, split_check
 from hrl_games.analysis.results import (
     Bellman,
@@ -18,7 +19,7 @@ from hrl_games.analysis.results import (
     Values,
 )
 from hrl_games.analysis.returns import policy_return
-from hrl_games.analysis.seats import ManagerSeat, Play, Seat, WorkerSeat
+from hrl_games.analysis.seats import ManagerSeat, Play, Seat, WorkerSeat, from_start
 from hrl_games.analysis.stackelberg import Judge
 from hrl_games.analysis.tolerance import DEFAULT_TOLERANCE
 from hrl_games.core.arrays import Bools, Floats, real_number
@@ -37,8 +38,9 @@ def check(
 ) -> Report:
     """Every verdict on `pair`, each computed from the model.
 
-    `tolerance` is relative to each player's largest value. `budget` limits the search for a better
-    commitment in each Stackelberg scope; it counts work, and 1e9 takes 1 to 3 seconds.
+    `tolerance` is the largest `relative_gap` that passes: 0.01 asks for a 1% equilibrium. `budget`
+    limits the search for a better commitment in each Stackelberg scope; it counts work, and 1e9
+    takes 1 to 3 seconds.
     """
     return Checker(game, tolerance=tolerance, budget=budget).examine(pair).report()
 
@@ -61,7 +63,7 @@ class Checker:
     @property
     def flat_optimum(self) -> float:
         """What the manager could earn from the start if it chose every action itself."""
-        return float(self.model.start @ self.model.flat_values)
+        return float(self.model.start @ self.model.flat.values)
 
     def reachable(self, player: Player) -> Bools:
         """[S] or [S, G, T] A player's reachable decision points, as a read-only view."""
@@ -91,13 +93,9 @@ class Examination:
             return self.bellman is not None and self.bellman.holds
         if kind == "stackelberg":
             return self._judge.proved(scope)
-        if _fails(self._worker, scope):
+        if not self._worker.gains(scope).passes:
             return False
-        # No policy earns more than the flat optimum, so a manager that earns it needs no solve.
-        value, flat = self._manager.value, self.checker.flat_optimum
-        if scope == "start" and flat - value < min(self.checker.tolerance, 1) * abs(value) / 4:
-            return True
-        return not _fails(self._manager, scope)
+        return (scope == "start" and self._is_near_flat()) or self._manager.gains(scope).passes
 
     @cached_property
     def value(self) -> Values:
@@ -125,7 +123,7 @@ class Examination:
 
     @cached_property
     def stackelberg(self) -> StackelbergScopes:
-        return StackelbergScopes(self._judge.start(), self._judge.everywhere())
+        return self._judge.scopes()
 
     @cached_property
     def never_updated(self) -> NeverUpdated:
@@ -138,11 +136,19 @@ class Examination:
 
     def gain(self, player: Player, scope: Scope = "start") -> float:
         """What a player gains by a best response, without the work of building a witness."""
-        return _gain(self._seat(player), split_check(f"nash.{scope}")[1])
+        return float(self._seat(player).gains(_scope(scope)).gains.max())
+
+    def relative_gap(self, scope: Scope = "start") -> float:
+        """The scope's `relative_gap`, without the work of building a witness."""
+        return max(float(seat.gains(_scope(scope)).relative.max()) for seat in self._seats)
 
     def gains(self, player: Player) -> Floats:
         """[S] or [S, G, T] A best response's gain from each decision point; 0 if unreachable."""
-        return state_first(self._seat(player).gains)
+        return state_first(self._seat(player).everywhere.gains)
+
+    def relative_gaps(self, player: Player) -> Floats:
+        """The same gains, each as a share of the best response's value at that point."""
+        return state_first(self._seat(player).everywhere.relative)
 
     def on_path(self, player: Player) -> Bools:
         """[S] or [S, G, T] The decision points that the pair reaches with positive probability."""
@@ -153,7 +159,8 @@ class Examination:
         return policy_return(self.checker.model, self._play.manager, self._play.worker, max_steps)
 
     def report(self) -> Report:
-        flat = self.checker.flat_optimum
+        flat, model = self.checker.flat_optimum, self.checker.model
+        lost = from_start(model, "manager", model.flat).lost | self._manager.earned_from_start.lost
         return Report(
             value=self.value,
             bellman=self.bellman,
@@ -161,6 +168,7 @@ class Examination:
             stackelberg=self.stackelberg,
             flat_optimum=flat,
             hierarchy_cost=max(flat - self.value.manager, 0.0),
+            underflows=bool(lost[0]),
             never_updated=self.never_updated,
             tolerance=self.checker.tolerance,
             budget=self.checker.budget,
@@ -173,21 +181,34 @@ class Examination:
     def _seat(self, player: Player) -> Seat:
         return self._manager if check_player(player) == "manager" else self._worker
 
+    def _is_near_flat(self) -> bool:
+        """Whether the flat optimum, which no policy beats, shows that the manager cannot gain."""
+        model, value = self.checker.model, self._manager.value
+        room = min(self.checker.tolerance, 1) * abs(value) / 4
+        return abs(value) > TINY and float(model.start @ model.flat.ceiling) - value < room
+
     def _nash(self, scope: Scope) -> Nash:
-        manager, worker = (_gain(seat, scope) for seat in self._seats)
+        manager, worker = (seat.gains(scope) for seat in self._seats)
         witness = None
-        if seat := next((seat for seat in self._seats[::-1] if _fails(seat, scope)), None):
-            if scope == "start":
-                witness = seat.deviation(seat.path, seat.start_gain)
-            else:
-                witness = seat.deviation(seat.reachable)
-        limits = self._manager.thresholds.gain, self._worker.thresholds.gain
-        return Nash(witness is None, manager, worker, manager + worker, *limits, witness)
+        if seat := next((s for s in self._seats[::-1] if s.gains(scope).failing.any()), None):
+            witness = seat.start_deviation() if scope == "start" else seat.deviation(seat.reachable)
+        holds = manager.passes and worker.passes
+        gaps = float(manager.relative.max()), float(worker.relative.max())
+        gains = float(manager.gains.max()), float(worker.gains.max())
+        return Nash(
+            holds=holds,
+            decided=holds or witness is not None,
+            relative_gap=max(gaps),
+            manager_gap=gaps[0],
+            worker_gap=gaps[1],
+            manager_gain=gains[0],
+            worker_gain=gains[1],
+            nash_conv=sum(gains),
+            manager_threshold=manager.threshold,
+            worker_threshold=worker.threshold,
+            witness=witness,
+        )
 
 
-def _gain(seat: Seat, scope: Scope) -> float:
-    return seat.start_gain if scope == "start" else float(seat.gains.max())
-
-
-def _fails(seat: Seat, scope: Scope) -> bool:
-    return (gain := _gain(seat, scope)) > 0 and gain > seat.thresholds.gain
+def _scope(name: str) -> Scope:
+    return split_check(f"nash.{name}")[1]

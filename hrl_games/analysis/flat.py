@@ -3,6 +3,7 @@
 from hrl_games.analysis.engine.model import (
     dynamics_of,
     flat_problem,
+    mean_magnitude,
     mean_reward,
     reachable_states,
     require_world,
@@ -15,5 +16,7 @@ def flat_optimum(world: World, discount: float = 0.95) -> float:
     """The optimal discounted value from the start distribution (Eq. 1)."""
     discount = discount_factor("discount", discount)
     dynamics = dynamics_of(require_world(world))
-    problem = flat_problem(dynamics, mean_reward(world, world.reward[None, None]), discount)
+    reward = world.reward[None, None]
+    rewards = mean_reward(world, reward), mean_magnitude(world, reward)
+    problem = flat_problem(dynamics, *rewards, discount)
     return float(world.start @ problem.solve(reachable_states(dynamics, world.start, 1)[0]))

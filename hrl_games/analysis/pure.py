@@ -6,13 +6,15 @@ import numpy as np
 
 from hrl_games.analysis.best_response import with_tables
 from hrl_games.analysis.commitment.reply import Reply, restricted
+from hrl_games.analysis.engine.epoch import one_hot
 from hrl_games.analysis.engine.model import Model
-from hrl_games.analysis.engine.problem import one_hot
+from hrl_games.analysis.engine.precision import UNDERFLOW
 from hrl_games.analysis.engine.sweeps import Indices
+from hrl_games.analysis.engine.valuation import Valuation
 from hrl_games.analysis.seats import Play
-from hrl_games.analysis.tolerance import goal_tie
+from hrl_games.analysis.tolerance import better_goals
 from hrl_games.core.arrays import Bools, Floats, Ints
-from hrl_games.core.errors import TooLargeError
+from hrl_games.core.errors import InputError, TooLargeError
 from hrl_games.game.game import FeudalGame
 from hrl_games.game.pair import Pair
 
@@ -73,6 +75,8 @@ def _candidates(model: Model) -> list[Ints]:
         goals = np.zeros((model.game.n_states, len(numbers)), np.int64)
         goals[live] = numbers // n_goals ** np.arange(len(live))[::-1, None] % n_goals
         reply = Reply(model.repeated(len(numbers)), one_hot(goals.ravel(), n_goals))
+        if reply.underflows:
+            raise InputError(f"the equilibria cannot be listed: {UNDERFLOW}")
         kept += list(goals.T[~_Outlook(reply, reply.optimal).hopeless()])
     return kept
 
@@ -81,22 +85,22 @@ class _Outlook:
     """The manager's best and worst prospects while the worker may take any of `actions`."""
 
     def __init__(self, reply: Reply, actions: Bools) -> None:
-        self.model, self.chosen = reply.model, reply.manager > 0
-        self.kind = restricted(self.model, reply.manager, actions)
-        self.unkind = restricted(self.model, reply.manager, actions, sign=-1.0)
-        self.best = self.kind.solve(self.model.live)
-        self.worst = -self.unkind.solve(self.model.live)
+        self.model = model = reply.model
+        self.chosen = reply.manager > 0
+        self.kind = Valuation.solve(restricted(model, reply.manager, actions), model.live)
+        unkind = restricted(model, reply.manager, actions, sign=-1.0)
+        self.unkind = Valuation.solve(unkind, model.live)
+        if self.kind.lost.any() or self.unkind.lost.any():
+            raise InputError(f"the equilibria cannot be listed: {UNDERFLOW}")
 
     def hopeless(self) -> Bools:
         """[copies] Whether some other goal tempts the manager, however the ties are broken."""
-        return self.tempted(-self.unkind.heads(-self.worst))
+        return self.tempted(self.unkind)
 
-    def tempted(self, heads: Floats) -> Bools:
-        """[copies] Whether a goal not chosen has `heads` [G, S] above the best values."""
-        model = self.model
-        excess = np.where(model.live & ~self.chosen, heads - self.best, -np.inf)
-        width = goal_tie(model, np.vstack([heads, self.best]))
-        return np.asarray(excess.reshape(-1, len(width)).max(axis=0) > width)
+    def tempted(self, unkind: Valuation) -> Bools:
+        """[copies] Whether a goal not chosen, worth minus its head in `unkind`, beats the best."""
+        better = better_goals(self.model, unkind, self.kind, sign=-1.0) & ~self.chosen
+        return np.asarray(better.reshape(-1, self.model.dynamics.copies).any(axis=0))
 
 
 class _TieSearch:
@@ -118,14 +122,14 @@ class _TieSearch:
             outlook = _Outlook(reply, actions)
             if outlook.hopeless()[0]:
                 continue
-            high = outlook.kind.table(outlook.best)
+            high = outlook.kind.table
             kind = one_hot(outlook.kind.choice, n_actions)
             own = self._met(reply, kind)[:, :, None]
             rest = restricted(model, reply.manager, np.where(own, kind > 0, actions), sign=-1.0)
-            if not outlook.tempted(-rest.heads(-outlook.best))[0]:
-                return rest.choice, outlook.best
+            if not outlook.tempted(straying := outlook.kind.before(rest, sign=-1.0))[0]:
+                return straying.choice, outlook.kind.values
 
-            low = outlook.unkind.table(-outlook.worst)
+            low = outlook.unkind.table
             stakes = sum(
                 q.max(axis=2) - np.where(actions, q, np.inf).min(axis=2) for q in (high, low)
             )

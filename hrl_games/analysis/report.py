@@ -5,16 +5,13 @@ import textwrap
 from dataclasses import dataclass
 from typing import Any
 
+from hrl_games.analysis import sentences
+from hrl_games.analysis.engine.precision import TINY
 from hrl_games.analysis.results import (
-    BadEntry,
     Bellman,
-    BetterCommitment,
-    Deviation,
-    Nash,
     NashScopes,
     NeverUpdated,
     Scope,
-    Stackelberg,
     StackelbergScopes,
     Values,
     plain,
@@ -43,6 +40,8 @@ class Report:
     flat_optimum: float
     hierarchy_cost: float
     """The flat optimum less the manager's value."""
+    underflows: bool
+    """Whether the flat optimum or the manager's value is too small for float64."""
     never_updated: NeverUpdated
     tolerance: float
     budget: int
@@ -62,24 +61,15 @@ class Report:
 
     def rows(self) -> list[tuple[str, str, str]]:
         """Each line of the report: its title, its verdict or figure, and the explanation."""
-        start = self.stackelberg.start
-        bounds = f"between {start.lower:.6g} and {start.upper:.6g}"
-        if f"{start.lower:.6g}" == f"{start.upper:.6g}":
-            bounds = f"{start.lower:.6g}"
-        bounds = f" The best pure commitment earns {bounds}."
-        if f"{start.adverse_value:.6g}" != f"{self.value.manager:.6g}":
-            bounds += (
-                " Against an optimal worker that breaks ties against it, this manager earns "
-                f"{start.adverse_value:.6g}."
-            )
-        verdict, text = _stackelberg(start)
+        nash, value = self.nash, self.value.manager
         return [
-            ("Value", f"{self.value.manager:.6g}", self._value()),
-            ("Nash from the start", *_nash(self.nash.start, "from the start")),
-            ("Stackelberg from the start", verdict, text + bounds),
-            ("Nash everywhere", *_nash(self.nash.everywhere, "at any point that play could reach")),
-            ("Stackelberg everywhere", *_stackelberg(self.stackelberg.everywhere)),
-            ("Bellman equations", *_bellman(self.bellman)),
+            ("Relative gap", *sentences.gap(nash, self.tolerance)),
+            ("Nash from the start", *sentences.nash(nash.start, "start")),
+            ("Value", f"{value:.6g}", self._value()),
+            ("Stackelberg from the start", *sentences.from_start(self.stackelberg.start, value)),
+            ("Nash everywhere", *sentences.nash(nash.everywhere, "everywhere")),
+            ("Stackelberg everywhere", *sentences.stackelberg(self.stackelberg.everywhere)),
+            ("Bellman equations", *sentences.bellman(self.bellman)),
             *self._coverage(),
         ]
 
@@ -96,14 +86,16 @@ class Report:
         return f"<table>{''.join(rows)}</table>"
 
     def _value(self) -> str:
-        cost = "nothing"
-        if self.hierarchy_cost > self.nash.start.manager_threshold:
-            cost = f"{self.hierarchy_cost:.4g}"
-        return (
+        text = (
             "That is the manager's discounted reward from the start; the worker's is "
             f"{self.value.worker:.6g}. One agent choosing every action could earn "
-            f"{self.flat_optimum:.6g} (the flat optimum), so this hierarchy costs {cost}."
+            f"{self.flat_optimum:.6g} (the flat optimum)"
         )
+        if self.underflows and self.hierarchy_cost < TINY:
+            return f"{text}, but values underflow, so float64 cannot tell what the hierarchy costs."
+        negligible = self.hierarchy_cost <= 1e-11 * abs(self.flat_optimum)
+        cost = "nothing" if negligible else f"{self.hierarchy_cost:.4g}"
+        return f"{text}, so this hierarchy costs {cost}."
 
     def _coverage(self) -> list[tuple[str, str, str]]:
         shares = [
@@ -122,60 +114,6 @@ class Report:
 
 
 def _percent(share: float) -> str:
+    if 0.999 < share < 1:
+        return "over 99.9%"
     return "under 0.1%" if share < 0.001 else f"{share:.1%}"
-
-
-def _nash(result: Nash, scope: str) -> tuple[str, str]:
-    if result.witness is None:
-        text = f"Neither player can gain {scope} by changing only its own policy"
-        gains = [
-            f"the {player} can gain {gain:.4g}"
-            for player, gain, threshold in (
-                ("manager", result.manager_gain, result.manager_threshold),
-                ("worker", result.worker_gain, result.worker_threshold),
-            )
-            if gain > threshold / 10_000
-        ]
-        return "holds", text + (f", beyond the tolerance: {' and '.join(gains)}." if gains else ".")
-    text = _witness(result.witness)
-    if result.witness.player == "worker" and result.manager_gain > result.manager_threshold:
-        text += f" The manager can gain too, by {result.manager_gain:.4g}."
-    return "fails", text
-
-
-def _stackelberg(result: Stackelberg) -> tuple[str, str]:
-    text = f"{result.reason[0].upper()}{result.reason[1:]}."
-    return result.verdict, f"{text} {_witness(result.witness)}" if result.witness else text
-
-
-def _bellman(result: Bellman | None) -> tuple[str, str]:
-    if result is None:
-        return "not checked", "The pair does not have both Q-tables."
-    if result.witness is None:
-        return (
-            "hold",
-            "Each Q-table is optimal against the other player (the paper's Definition 1).",
-        )
-    return "fail", _witness(result.witness)
-
-
-def _witness(witness: Deviation | BetterCommitment | BadEntry) -> str:
-    if isinstance(witness, BetterCommitment):
-        origin = witness.where.text if witness.where else "the start"
-        return f"From {origin} it would earn {witness.value:.6g}, a gain of {witness.gain:.4g}."
-    who, where = f"The {witness.player}", witness.where.text
-    if isinstance(witness, Deviation):
-        return (
-            f"{who} can gain {witness.gain:.4g} by changing its policy: at {where}, "
-            f'it should choose "{witness.instead_text}".'
-        )
-    entry = f'at {where}, the entry for "{witness.choice_text}" is {witness.found:.6g}'
-    if witness.fault == "residual":
-        return (
-            f"{who}'s Q-table has not settled: {entry}, and an exact update would move it by "
-            f"{witness.expected - witness.found:+.4g}."
-        )
-    return (
-        f"{who}'s policy is not greedy in its Q-table: {entry} and is played, though another is "
-        f"higher by {witness.expected - witness.found:.4g}."
-    )

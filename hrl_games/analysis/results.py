@@ -1,4 +1,4 @@
-"""The parts of a report. Values, gains and residuals are in reward units."""
+"""The parts of a report. Values, gains and residuals are in reward units; gaps have no unit."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, fields, is_dataclass
@@ -65,24 +65,29 @@ class BetterCommitment(_WithPair):
     where: Place | None
     """The state from which it earns more, or `None` for the start distribution."""
     value: float
+    """What it earns from there when the worker breaks ties in the manager's favour."""
+    adverse_value: float
+    """What it earns from there when the worker breaks ties against the manager."""
     gain: float
+    mixed: bool
+    """Whether it mixes goals. Its `pair` has the probabilities."""
     goals: tuple[int, ...] = field(repr=False)
-    """The goal in each state."""
+    """The likeliest goal in each state."""
 
 
 @dataclass(frozen=True)
 class BadEntry:
-    """The entry of a table that is farthest from meeting Definition 1."""
+    """Of the entries of a table that do not meet Definition 1, the one that is farthest off."""
 
     player: Player
-    fault: Literal["residual", "not greedy"]
+    fault: Literal["residual", "not greedy", "not optimal"]
     where: Place
     choice: int
     """The entry's goal or action."""
     choice_text: str
     found: float
     expected: float
-    """The entry after one backup; or, for a policy that is not greedy, the row's largest."""
+    """By `fault`: the entry after one backup, the largest in its row, or its exact value."""
 
 
 @dataclass(frozen=True)
@@ -90,12 +95,16 @@ class Bellman:
     """Definition 1: each table is a fixed point of its operator under the other's policy."""
 
     holds: bool
+    decided: bool
+    """False where values underflow, so that float64 can tell neither way."""
     manager_residual: float
     worker_residual: float
     manager_threshold: float
     worker_threshold: float
     greedy: bool
     """Whether the policies are greedy in the tables."""
+    only_float32: bool
+    """Whether the check fails only because a table has the precision of float32."""
     witness: BadEntry | None
 
 
@@ -104,6 +113,13 @@ class Nash:
     """Whether neither player gains by a full best response."""
 
     holds: bool
+    decided: bool
+    """False where values underflow, so that float64 can tell neither way."""
+    relative_gap: float
+    """The larger of the two gaps that follow."""
+    manager_gap: float
+    """The gain as a share of the best response's value. Over many points, the largest share."""
+    worker_gap: float
     manager_gain: float
     worker_gain: float
     nash_conv: float
@@ -118,7 +134,12 @@ class Stackelberg:
     """Whether the worker is optimal and no commitment earns the manager more."""
 
     verdict: Verdict
+    """Against every stationary commitment, pure or mixed."""
+    pure_verdict: Verdict
+    """Against pure commitments alone."""
     reason: str
+    rests_on_ties: bool
+    """Whether the proved value or the witness's gain needs ties to be broken for the manager."""
     witness: Deviation | BetterCommitment | None
 
 
@@ -127,6 +148,9 @@ class StackelbergFromStart(Stackelberg):
     lower: float
     """With `upper`, bounds the best pure commitment's value from the start."""
     upper: float
+    mixed_lower: float
+    """With `mixed_upper`, bounds the same for all commitments, pure or mixed."""
+    mixed_upper: float
     adverse_value: float
     """What the pair's manager earns if the worker replies optimally and breaks ties against it."""
 

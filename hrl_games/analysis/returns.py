@@ -35,7 +35,7 @@ def optimal_return(world: World, max_steps: int) -> float:
     values = np.zeros(world.n_states)
     while left:
         steps = min(left, max(1, _CALL_SIZE // (16 * world.n_outcomes)))
-        values = flat_problem(dynamics, reward, 1.0, steps).heads(values)[0]
+        values = flat_problem(dynamics, reward, None, 1.0, steps).heads(values)[0]
         left -= steps
     return float(world.start @ values)
 

@@ -1,14 +1,19 @@
 """One player's side of a pair: what it earns, what it could earn, and where the two differ."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from functools import cached_property, partial
 
 import numpy as np
 
+from hrl_games.analysis.engine.epoch import one_hot
 from hrl_games.analysis.engine.model import Model
+from hrl_games.analysis.engine.precision import TINY
 from hrl_games.analysis.engine.problem import Problem
-from hrl_games.analysis.results import Deviation, Place
-from hrl_games.analysis.tolerance import Thresholds, round_off, scale_of, tie_widths, value_error
+from hrl_games.analysis.engine.sweeps import Indices
+from hrl_games.analysis.engine.valuation import Valuation
+from hrl_games.analysis.results import Deviation, Place, Scope
+from hrl_games.analysis.tolerance import Estimate, Gains, Ties, round_off, tie_share, worker_ties
 from hrl_games.core.arrays import Bools, Floats
 from hrl_games.game.game import FeudalGame, Player
 from hrl_games.game.pair import Pair
@@ -35,11 +40,16 @@ class Play:
         return pair_of(self.manager, self.worker)
 
 
-def pair_of(manager: Floats | Bools, worker: Floats | Bools) -> Pair:
+def pair_of(manager: Floats, worker: Floats | Bools) -> Pair:
     """The pair with the policies `manager` [G, S] and `worker` [G, T, A, S]."""
     return Pair(
         manager_policy=np.moveaxis(manager, -1, 0), worker_policy=np.moveaxis(worker, -1, 0)
     )
+
+
+def pure_reply(manager: Floats, choice: Indices, n_actions: int) -> Pair:
+    """The pair in which the worker answers `manager` [G, S] with the actions `choice` [G, T, S]."""
+    return pair_of(manager, one_hot(choice, n_actions))
 
 
 class Seat(ABC):
@@ -71,93 +81,86 @@ class Seat(ABC):
         """[D] The decision points that the pair reaches."""
 
     @abstractmethod
-    def _terms(self) -> float:
-        """The largest reward that its table may hide, which sets round-off where rewards cancel."""
+    def table(self, valuation: Valuation) -> Floats:
+        """This player's Q-values in `valuation`."""
 
     @abstractmethod
     def _response(self) -> Problem: ...
 
     @abstractmethod
-    def _table(self, problem: Problem, values: Floats) -> Floats: ...
+    def _at_decisions(self, valuation: Valuation) -> Floats:
+        """[D] The values in `valuation`."""
+
+    @abstractmethod
+    def _lost(self, valuation: Valuation) -> Bools:
+        """[D] Where they underflow."""
 
     @cached_property
     def value(self) -> float:
         """The pair's value from the start. It needs only the states on the pair's path."""
-        return float(self.model.start @ self._values_on_path)
+        return float(self.model.start @ self._on_path.values)
 
     @cached_property
-    def values(self) -> Floats:
-        """[S] The pair's value from an epoch's start, before the goal is drawn."""
-        return self._played.solve(self.model.live, self._values_on_path)
+    def best(self) -> Valuation:
+        """This player's best response to the other's policy (Eq. 7)."""
+        return Valuation.solve(self._response(), self.model.live)
 
     @cached_property
-    def best_values(self) -> Floats:
-        """[S] The same under this player's best response."""
-        return self._response().solve(self.model.live)
+    def earned_from_start(self) -> Estimate:
+        """[1] The pair's value from the start."""
+        return from_start(self.model, self.player, self._on_path)
+
+    @property
+    def earned(self) -> Estimate:
+        """[D] The pair's values."""
+        return self._estimate(self._everywhere)
 
     @cached_property
-    def best_q(self) -> Floats:
-        """The player's optimal table against the other's policy (Eq. 7)."""
-        return self._table(self._response(), self.best_values)
+    def start(self) -> Gains:
+        """[1] What the best response gains from the start."""
+        best = from_start(self.model, self.player, self.best)
+        return Gains(best, self.earned_from_start, np.ones(1, bool), self.tolerance)
 
     @cached_property
-    def best(self) -> Floats:
-        """[D] The optimal value at each decision point."""
-        return np.asarray(self.best_q.max(axis=-2))
+    def everywhere(self) -> Gains:
+        """[D] What it gains from each decision point; 0 if that is unreachable."""
+        return Gains(self._estimate(self.best), self.earned, self.reachable, self.tolerance)
 
-    @cached_property
-    def thresholds(self) -> Thresholds:
-        game, terms = self.game, self._terms()
-        scale, largest = scale_of(self.model, self.best_q, self.best, self.reachable)
-        # A gain is a difference of values, and the pair's own may hold a penalty beyond the scale.
-        played = self._largest(self._values_on_path, self.play.visited) if scale < largest else 0.0
-        step = self._played.discount
-        noise = max(
-            round_off(step) * scale, 4 * value_error(step) * max(terms, min(played, largest))
-        )
-        residual = self.tolerance * (1 - game.discount(self.player)) * scale
-        return Thresholds(
-            gain=max(self.tolerance * scale, noise),
-            residual=max(residual, 1e-13 * max(largest, terms)),
-        )
+    def gains(self, scope: Scope) -> Gains:
+        return self.start if scope == "start" else self.everywhere
 
-    @cached_property
-    def start_gain(self) -> float:
-        return max(float(self.model.start @ self.best_values) - self.value, 0.0)
+    def start_deviation(self) -> Deviation:
+        """The best response from the start, shown at the worst single choice on the path."""
+        lapses, real = self._lapses
+        within = self.path & real if (self.path & real).any() else self.path
+        return self._deviation(np.where(within, lapses, -1.0), float(self.start.gains[0]))
 
-    @cached_property
-    def gains(self) -> Floats:
-        """[D] What a full best response gains from each decision point; 0 if it is unreachable."""
-        return self._shortfall(self._table(self._played, self.values))
+    def deviation(self, within: Bools) -> Deviation:
+        """The best response, shown at the failing point `within` [D] that has the largest gain.
 
-    @cached_property
-    def lapses(self) -> Floats:
-        """[D] What the choice at each decision point loses, if all later ones are optimal."""
-        return self._shortfall(self.best_q)
-
-    def deviation(self, within: Bools, gain: float | None = None) -> Deviation:
-        """The best response, shown at the decision point `within` [D] where it matters most.
-
-        With a `gain` from the start, that is the worst single choice. Otherwise it is the point
-        with the largest gain among those whose own choice is at fault.
+        Points whose own choice is at fault come first.
         """
-        score = lapses = np.where(within, self.lapses, -1.0)
-        if gain is None:
-            score = np.where(lapses >= lapses.max() * 1e-3, self.gains, -1.0)
+        gains, failing = self.everywhere.gains, self.everywhere.failing & within
+        lapses, real = self._lapses
+        at_fault = failing & real
+        at_fault &= lapses >= 1e-3 * lapses.max(where=at_fault, initial=0)
+        return self._deviation(gains * (at_fault if at_fault.any() else failing))
+
+    def _deviation(self, score: Floats, gain: float | None = None) -> Deviation:
         point = tuple(map(int, np.unravel_index(score.argmax(), score.shape)))
-        instead = int(self.best_q[point[:-1]][:, point[-1]].argmax())
-        policies: dict[str, Floats | Bools] = {
-            "manager": self.play.manager,
-            "worker": self.play.worker,
-        }
+        instead = int(self.table(self.best)[point[:-1]][:, point[-1]].argmax())
         return Deviation(
             player=self.player,
             where=place(self.game, *point[-1:], *point[:-1]),
             instead=instead,
             instead_text=self.describe(instead),
-            gain=float(self.gains[point]) if gain is None else gain,
-            _build=partial(pair_of, **{**policies, self.player: self._best_policy}),
+            gain=float(self.everywhere.gains[point]) if gain is None else gain,
+            _build=self._deviating(),
         )
+
+    @abstractmethod
+    def _deviating(self) -> Callable[[], Pair]:
+        """What builds the pair in which this player best-responds."""
 
     def describe(self, choice: int) -> str:
         if self.player == "manager":
@@ -165,25 +168,26 @@ class Seat(ABC):
         return self.game.world.action_names[choice]
 
     @cached_property
-    def _best_policy(self) -> Bools:
-        """A mask of the first optimal choice at each decision point."""
-        chosen = self.best_q == self.best[..., None, :]
-        taken = np.zeros(self.best.shape, bool)
-        for choice in np.moveaxis(chosen, -2, 0):
-            choice &= ~taken
-            taken |= choice
-        return np.asarray(chosen)
+    def _on_path(self) -> Valuation:
+        return Valuation.solve(self._played, self.play.visited)
 
     @cached_property
-    def _values_on_path(self) -> Floats:
-        return self._played.solve(self.play.visited)
+    def _everywhere(self) -> Valuation:
+        return Valuation.solve(self._played, self.model.live, self._on_path.values)
 
-    def _largest(self, values: Floats, where: Bools) -> float:
-        return float(self.model.largest(values, where)[0])
+    @cached_property
+    def _lapses(self) -> tuple[Floats, Bools]:
+        """[D] What each choice loses if all later ones are optimal, and where that is no tie."""
+        lapses = np.einsum("...as,...as->...s", self.policy, self.table(self.best))
+        np.subtract(self._at_decisions(self.best), lapses, out=lapses)
+        ties = np.abs(self._at_decisions(self.best.absolute))
+        ties *= tie_share(self.model, self.player)
+        return lapses, lapses > ties
 
-    def _shortfall(self, q: Floats) -> Floats:
-        earned = np.einsum("...as,...as->...s", self.policy, q)
-        return np.where(self.reachable, np.maximum(self.best - earned, 0.0), 0.0)
+    def _estimate(self, valuation: Valuation) -> Estimate:
+        values, sizes = self._at_decisions(valuation), self._at_decisions(valuation.absolute)
+        share = round_off(self.model, self.player)
+        return Estimate(values, sizes, share, self._lost(valuation) & self.reachable)
 
 
 class ManagerSeat(Seat):
@@ -201,15 +205,20 @@ class ManagerSeat(Seat):
     def path(self) -> Bools:
         return self.play.visited
 
-    def _terms(self) -> float:
-        played = (self.play.worker.max(axis=0) > 0) & self.model.reachable[:, None]
-        return self._largest(self.model.world_reward, np.asarray(played.any(axis=0)))
+    def table(self, valuation: Valuation) -> Floats:
+        return valuation.heads
 
     def _response(self) -> Problem:
         return self.model.problem("manager", self.model.every_goal, self.play.worker)
 
-    def _table(self, problem: Problem, values: Floats) -> Floats:
-        return problem.heads(values)
+    def _at_decisions(self, valuation: Valuation) -> Floats:
+        return valuation.values
+
+    def _lost(self, valuation: Valuation) -> Bools:
+        return valuation.lost
+
+    def _deviating(self) -> Callable[[], Pair]:
+        return partial(pair_of, self.best.problem.policy(self.best.heads), self.play.worker)
 
 
 class WorkerSeat(Seat):
@@ -227,19 +236,33 @@ class WorkerSeat(Seat):
     def path(self) -> Bools:
         return self.play.path
 
-    def _terms(self) -> float:
-        return 0.0  # the worker has a Q-value for every step
-
     @cached_property
-    def tie(self) -> float:
-        """The largest lapse that is only round-off."""
-        return float(tie_widths(self.model, self.best)[0][0])
+    def ties(self) -> Ties:
+        return worker_ties(self.model, self.best)
+
+    def table(self, valuation: Valuation) -> Floats:
+        return valuation.table
 
     def _response(self) -> Problem:
         return self.model.problem("worker", self.play.manager)
 
-    def _table(self, problem: Problem, values: Floats) -> Floats:
-        return problem.table(values)
+    def _at_decisions(self, valuation: Valuation) -> Floats:
+        return valuation.points
+
+    def _lost(self, valuation: Valuation) -> Bools:
+        return valuation.lost_points
+
+    def _deviating(self) -> Callable[[], Pair]:
+        return partial(pure_reply, self.play.manager, self.best.choice, self.game.n_actions)
+
+
+def from_start(model: Model, player: Player, valuation: Valuation) -> Estimate:
+    """[1] The mean of `player`'s `valuation` over the start distribution."""
+    start, sizes = model.start, valuation.sizes
+    size = start @ sizes
+    lost = size < TINY and bool(((sizes > 0) | valuation.lost)[start > 0].any())
+    value, share = start @ valuation.values, round_off(model, player)
+    return Estimate(np.array([value]), np.array([size]), share, np.array([lost]))
 
 
 def place(game: FeudalGame, state: int, goal: int | None = None, clock: int | None = None) -> Place:

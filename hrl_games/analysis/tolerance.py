@@ -1,76 +1,165 @@
-"""The rules that turn a relative tolerance into thresholds in reward units."""
+"""When a gain counts and when two choices tie. Each point is judged on its own scale.
 
-from dataclasses import dataclass
+See `engine.precision` for a value's *size*, of which round-off is a share.
+"""
+
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from hrl_games.analysis.engine.model import Model
-from hrl_games.analysis.engine.problem import EPSILON
+from hrl_games.analysis.engine.precision import EPSILON, TINY, value_error
+from hrl_games.analysis.engine.valuation import Valuation
 from hrl_games.core.arrays import Bools, Floats
+from hrl_games.core.jit import kernel
+from hrl_games.game.game import Player
 
 DEFAULT_TOLERANCE = 1e-6
 
-_OUTLIER = 100
-"""How many times the largest optimal value a bad choice may count for in a player's scale."""
+
+def round_off(model: Model, player: Player) -> float:
+    """The share of their size that round-off alone may put between two values, with room."""
+    return 4 * value_error(_step_discount(model, player), model.game.n_states)
 
 
-def value_error(discount: float) -> float:
-    """The relative error of a solved value, given the discount of one step."""
-    return 4 * EPSILON / (1 - discount)
+def tie_share(model: Model, player: Player) -> float:
+    """The share of their size within which two choices tie.
 
-
-def round_off(discount: float) -> float:
-    """The relative difference that round-off alone may put between two values, with room."""
-    return max(1e-11, 4 * value_error(discount))
-
-
-def tie_shares(discount: float) -> tuple[float, float]:
-    """Relative gaps: within the first, two values tie; past the second, they surely do not.
-
-    The two differ only for a discount above 0.9999, where a lapse the size of round-off at every
-    step can add up to a real loss.
+    It is below `round_off` only for a very patient player, as a lapse of that size at every step
+    could then add up to a real loss.
     """
-    wide = round_off(discount)
-    return min(wide, max(DEFAULT_TOLERANCE * (1 - discount) / 2, 16 * EPSILON)), wide
+    harmless = DEFAULT_TOLERANCE * (1 - _step_discount(model, player)) / 2
+    return min(round_off(model, player), max(harmless, 16 * EPSILON))
 
 
-def tie_widths(model: Model, worker_values: Floats) -> tuple[Floats, Floats]:
-    """[S] each: `tie_shares` for the worker, in reward units.
+class Estimate(NamedTuple):
+    """Values at some points, and how far each can be trusted."""
 
-    The scale is that of the optimal `worker_values` [G, T, S]. It leaves out bad actions, so that a
-    large penalty on one cannot make others tie.
+    values: Floats
+    sizes: Floats
+    """Its magnitudes are the values' sizes."""
+    share: float
+    """Of those sizes, that is round-off."""
+    lost: Bools
+    """Where a value underflows."""
+
+    @property
+    def noise(self) -> Floats:
+        return self.share * np.abs(self.sizes)
+
+
+class Gains:
+    """What a `best` response gains over the values that a pair has `earned`, at each point.
+
+    The points that are not `judged`, a mask of the last axes, gain nothing.
     """
-    scale = np.tile(model.largest(worker_values, model.reachable), model.game.n_states)
-    narrow, wide = tie_shares(model.game.worker_discount)
-    return narrow * scale, wide * scale
+
+    def __init__(self, best: Estimate, earned: Estimate, judged: Bools, tolerance: float) -> None:
+        shape = best.values.shape
+        self.gains, self.relative = np.zeros(shape), np.zeros(shape)
+        """Each gain, and its share of the best value: 0 if it is round-off, 1 if `unknown`."""
+        self.failing, self.unknown = np.zeros(shape, bool), np.zeros(shape, bool)
+        """Where the gain is too large, and where float64 cannot tell."""
+        given = best.values, best.sizes, earned.values, earned.sizes, best.lost | earned.lost
+        found = self.gains, self.relative, self.failing, self.unknown
+        rows: list[Any] = [array.reshape(-1, judged.size) for array in (*given, *found)]
+        self.threshold = _compare(judged.ravel(), tolerance, best.share, *rows)
+        """At the point with the largest gain; among those that fail, if any do."""
+        self.passes = not (self.failing.any() or self.unknown.any())
 
 
-def goal_tie(model: Model, heads: Floats) -> Floats:
-    """[copies] The gap within which two goals tie, given the manager's Q-values `heads` [G, S].
+@kernel
+def _compare(
+    judged: Bools,
+    tolerance: float,
+    share: float,
+    best: Floats,
+    best_sizes: Floats,
+    earned: Floats,
+    earned_sizes: Floats,
+    lost: Bools,
+    gains: Floats,
+    relative: Floats,
+    failing: Bools,
+    unknown: Bools,
+) -> float:
+    """Fill the last four arrays [X, N] at the `judged` [N] points. Returns `Gains.threshold`."""
+    worst, shown = (False, -1.0), 0.0
+    for row in range(len(best)):
+        for column in range(len(judged)):
+            if not judged[column]:
+                continue
+            at = row, column
+            gain = gains[at] = max(best[at] - earned[at], 0.0)
+            noise = share * max(abs(best_sizes[at]), abs(earned_sizes[at])) + TINY * lost[at]
+            # Beside a best value of 0, the pair's own loss is the only scale that there is.
+            scale = abs(best[at]) if abs(best[at]) > share * abs(best_sizes[at]) else gain
+            threshold = tolerance * scale + noise
+            failing[at] = gain > threshold
+            unknown[at] = lost[at] and not failing[at]
+            if unknown[at] or gain > noise:
+                relative[at] = 1.0 if unknown[at] else min(gain / scale, 1e300)
+            if (failing[at], gain) > worst:
+                worst, shown = (failing[at], gain), threshold
+    return shown
 
-    A goal with a large penalty widens it only by that goal's own round-off.
-    """
-    best, largest = (model.largest(values, model.live) for values in (heads.max(axis=0), heads))
-    return np.maximum(tie_shares(model.game.manager_discount)[0] * best, 16 * EPSILON * largest)
+
+def target(earned: Estimate, tolerance: float) -> Floats:
+    """The highest value whose gain over `earned` passes, by the rule of `Gains`."""
+    level = earned.values + earned.noise + TINY * earned.lost
+    with np.errstate(over="ignore"):
+        level = level / np.where(level < 0, 1 + tolerance, max(1 - tolerance, EPSILON))
+    return np.minimum(level, np.finfo(np.float64).max / 4)
 
 
-def scale_of(model: Model, q: Floats, best: Floats, reachable: Bools) -> tuple[float, float]:
-    """A player's scale, and the largest magnitude in its optimal table `q` [..., choices, S].
-
-    `best` [..., S] holds the rows' maxima. The two figures are the same unless a choice is so bad
-    that, as the scale, it would hide a real gain among the others.
-    """
-    entries = reachable[..., None, :]
-    largest = float(model.largest(q, entries)[0])
-    usual = float(model.largest(best, reachable)[0])
-    if usual == 0:  # good play costs nothing, so the mildest mistake gives the unit
-        usual = -float(q.max(where=entries & (q < 0), initial=-largest))
-    return min(largest, _OUTLIER * usual), largest
+class Ties(NamedTuple):
+    optimal: Bools
+    """[G, T, A, S] The worker's optimal actions."""
+    plausible: Bools
+    """Those, and any that round-off leaves in doubt. It is the same array if there are none."""
+    unknown: Bools
+    """[G, T, S] The reachable points where values underflow, so that `optimal` is a guess."""
 
 
-@dataclass(frozen=True)
-class Thresholds:
-    """The largest gain and the largest Bellman residual that count as none, for one player."""
+def worker_ties(model: Model, best: Valuation) -> Ties:
+    """The ties in the worker's `best` response."""
+    q, top = best.table, best.points
+    narrow, wide = tie_share(model, "worker"), round_off(model, "worker")
+    optimal = plausible = _within(q, top, narrow)
+    if model.pay_magnitude is None:
+        if wide > narrow:
+            plausible = _within(q, top, wide)
+    else:
+        # Rewards may cancel, so that a size exceeds its value. Only a close action needs the sizes.
+        largest = model.pay_magnitude.max() / (1 - model.game.worker_discount)
+        close = q >= (top - 2 * wide * largest)[:, :, None]
+        if np.count_nonzero(close) > np.count_nonzero(optimal):
+            # An action's own size helps it to tie only in its last digits. So large rewards that
+            # cancel leave an action in doubt, and do not make it optimal.
+            sizes = best.absolute.table
+            optimal = q + narrow / 1000 * sizes >= (q - narrow * sizes).max(axis=2, keepdims=True)
+            plausible = q + wide / 4 * sizes >= (q - wide * sizes).max(axis=2, keepdims=True)
+    if (unknown := best.lost_points & model.reachable).any():
+        plausible = plausible | (unknown[:, :, None] & (q >= top[:, :, None] - 2 * TINY))
+    doubts = plausible is not optimal and not np.array_equal(plausible, optimal)
+    model.meter.work += q.size
+    return Ties(optimal, plausible if doubts else optimal, unknown)
 
-    gain: float
-    residual: float
+
+def _within(q: Floats, top: Floats, share: float) -> Bools:
+    """[G, T, A, S] The Q-values that fall short of `top` [G, T, S] by at most `share` of it."""
+    least = np.abs(top)
+    least *= -share
+    least += top
+    return np.asarray(q >= least[:, :, None])
+
+
+def better_goals(model: Model, offered: Valuation, held: Valuation, sign: float = 1.0) -> Bools:
+    """[G, S] The goals whose heads in `offered`, times `sign`, beat the manager's `held` values."""
+    size = np.maximum(np.abs(offered.absolute.heads) / 1000, held.sizes)  # as for the worker
+    beats = sign * offered.heads > held.values + tie_share(model, "manager") * size
+    return np.asarray(beats & model.live)
+
+
+def _step_discount(model: Model, player: Player) -> float:
+    return model.game.manager_discount if player == "manager" else model.game.worker_discount

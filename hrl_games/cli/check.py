@@ -25,7 +25,7 @@ def check(
         ),
     ] = None,
     tolerance: Annotated[
-        str | None, typer.Option(metavar="X", help="Relative to each player's largest value.")
+        str | None, typer.Option(metavar="X", help="The largest relative gap that passes.")
     ] = None,
     budget: Annotated[
         str | None, typer.Option(metavar="WORK", help="For each Stackelberg search, such as 1e10.")

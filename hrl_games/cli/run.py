@@ -114,8 +114,9 @@ def _print_result(result: "Result") -> None:
     print(f"Trained for {result.episodes:,} {unit}{endings.get(result.ending, '')}.")
     print(
         f"Greedy return: {result.greedy_return:.6g} in {training.max_steps:,} steps. "
-        f"The exact optimum is {result.optimal_return:.6g}.\n"
+        f"The exact optimum is {result.optimal_return:.6g}."
     )
+    print(f"{result.note}\n" if result.note else "")
     print_report(result.report)
     if result.audit:
         print(f"\n{result.audit}")

@@ -14,7 +14,7 @@ from hrl_games.core.errors import InputError
 if TYPE_CHECKING:
     from hrl_games.experiments.sweeps.folder import SavedSweep
 
-_SHOWN = ("nash_start", "nash_conv", "greedy_return")
+_SHOWN = ("nash_start", "relative_gap", "greedy_return")
 
 
 @with_flags(

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from hrl_games.core.errors import InputError
+from hrl_games.experiments.migrations import with_gaps
 from hrl_games.experiments.storage import VERSION, Arrays
 from hrl_games.game.rules import Rules
 from hrl_games.learners.protocol import Seat
@@ -27,9 +28,11 @@ def history_arrays(history: Iterable[Measurement]) -> Arrays:
 
 
 def history_from_arrays(arrays: Mapping[str, Any]) -> list[Measurement]:
-    table = np.column_stack([arrays[name] for name in _MEASURES]).astype(float)
+    names = [name for name in _MEASURES if name in arrays]
+    table = np.column_stack([arrays[name] for name in names]).astype(float)
     rows: Any = np.where(np.isnan(table), None, table).tolist()  # type: ignore[call-overload]
-    return [Measurement(int(episode), *rest) for episode, *rest in rows]
+    records = (with_gaps(dict(zip(names, row, strict=True))) for row in rows)
+    return [Measurement(**record | {"episode": int(record["episode"])}) for record in records]
 
 
 def unsaved_state(trainer: Trainer) -> str | None:

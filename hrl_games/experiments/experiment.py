@@ -21,7 +21,7 @@ from hrl_games.game.pair import Pair
 from hrl_games.learners.protocol import Seat
 from hrl_games.training.history import Measurement
 from hrl_games.training.plan import Plan
-from hrl_games.training.run import Ending, Run
+from hrl_games.training.run import Ending, Run, reward_out_of_reach
 
 if TYPE_CHECKING:
     from hrl_games.analysis.theory import Audit
@@ -45,13 +45,15 @@ class Result:
     engine_reason: str = field(repr=False)
     greedy_return: float
     optimal_return: float
+    note: str | None
+    """Says so if the world's best reward lies beyond `max_steps`."""
     report: Report = field(repr=False)
     audit: "Audit | None" = field(repr=False)
     folder: Path | None = None
 
     def to_dict(self) -> dict[str, Any]:
         """What `hrl-games run --json` prints."""
-        plain = ("episodes", "ending", "engine", "greedy_return", "optimal_return")
+        plain = ("episodes", "ending", "engine", "greedy_return", "optimal_return", "note")
         return {
             "seed": self.settings.seed,
             **{name: getattr(self, name) for name in plain},
@@ -128,6 +130,7 @@ class Experiment:
             engine_reason=run.engine_reason,
             greedy_return=examination.greedy_return(trainer.max_steps),
             optimal_return=optimal_return(trainer.game.world, trainer.max_steps),
+            note=reward_out_of_reach(trainer.game, trainer.max_steps),
             report=examination.report(),
             audit=self._audit() if self.settings.check.audit else None,
         )

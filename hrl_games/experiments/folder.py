@@ -112,9 +112,10 @@ class SavedRun:
     def save_result(self, result: Result) -> None:
         """Save the verdicts. `result.json` comes last, as it marks a finished run."""
         audit = {AUDIT: f"{result.audit}\n"} if result.audit else {}
+        note = f"{result.note}\n\n" if result.note else ""
         write_files(
             self.folder,
-            {REPORT: f"{result.report}\n", **audit, RESULT: json_text(result.to_dict())},
+            {REPORT: f"{note}{result.report}\n", **audit, RESULT: json_text(result.to_dict())},
         )
 
     def reopen(self, settings: Settings) -> None:

@@ -10,7 +10,7 @@ from hrl_games.game.goals import OnGoal
 from hrl_games.worlds.world import World
 
 GALLERY: dict[str, str] = {
-    "nash_and_stackelberg": "One pure equilibrium, which is also the best commitment.",
+    "nash_and_stackelberg": "One pure equilibrium, which is also the best pure commitment.",
     "two_equilibria": "Two strict equilibria; one is worse for the manager in every entry.",
     "nash_not_stackelberg": "One pure equilibrium, and a commitment that earns more.",
     "no_pure_equilibrium": "No pure pair meets Definition 1.",

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from hrl_games.core.arrays import Bools, Floats, Ints
 from hrl_games.core.errors import InputError
-from hrl_games.worlds.graph import live_outcomes, moves, visited_states
+from hrl_games.worlds.graph import live_outcomes, moves, steps_from, visited_states
 from hrl_games.worlds.layout import WALL, Layout
 from hrl_games.worlds.options import one_of
 from hrl_games.worlds.world import World
@@ -36,6 +36,12 @@ def best_outcomes(world: World) -> Bools:
 def target(world: World) -> list[Ints]:
     """One goal: the states to which the best outcomes lead."""
     return [np.unique(world.next_state[best_outcomes(world)])]
+
+
+def steps_to_reward(world: World) -> int:
+    """The fewest steps in which an episode can come to one of the `best_outcomes`."""
+    steps = steps_from(world, np.flatnonzero(world.start))
+    return int(steps[world.row[best_outcomes(world)] // world.n_actions].min()) + 1
 
 
 def start(world: World) -> list[Ints]:

@@ -19,6 +19,9 @@ class Measurement:
     worker_gain_everywhere: float
     manager_residual: float | None
     worker_residual: float | None
+    relative_gap: float
+    relative_gap_everywhere: float | None
+    """`None` in a stored history that lacks it."""
 
 
 def measure(examination: Examination, episode: int, max_steps: int) -> Measurement:
@@ -34,4 +37,6 @@ def measure(examination: Examination, episode: int, max_steps: int) -> Measureme
         worker_gain_everywhere=examination.gain("worker", "everywhere"),
         manager_residual=None if bellman is None else bellman.manager_residual,
         worker_residual=None if bellman is None else bellman.worker_residual,
+        relative_gap=examination.relative_gap(),
+        relative_gap_everywhere=examination.relative_gap("everywhere"),
     )

@@ -1,5 +1,6 @@
 """Train two learners on a game."""
 
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache
@@ -7,6 +8,7 @@ from typing import Literal, TypeAlias
 
 from hrl_games.core.arrays import Floats
 from hrl_games.game.game import FeudalGame, Player
+from hrl_games.game.goal_sets import steps_to_reward
 from hrl_games.game.pair import Pair
 from hrl_games.learners.protocol import Agent, Learner
 from hrl_games.training.history import Measurement, measure
@@ -67,7 +69,19 @@ def train(
         exploring_starts=exploring_starts,
         engine=engine,
     )
+    if not exploring_starts and (note := reward_out_of_reach(game, trainer.max_steps)):
+        warnings.warn(note, stacklevel=2)
     return follow(trainer, plan, callback)
+
+
+def reward_out_of_reach(game: FeudalGame, max_steps: int) -> str | None:
+    """A note, if no episode of `max_steps` from the start can come to the world's best reward."""
+    if game.n_states <= max_steps or (steps := steps_to_reward(game.world)) <= max_steps:
+        return None
+    return (
+        f"The world's best reward is {steps:,} steps from the start, and max_steps is "
+        f"{max_steps:,}, so no episode from the start can reach it. Raise max_steps."
+    )
 
 
 def follow(trainer: Trainer, plan: Plan, callback: Callback | None = None) -> Run:

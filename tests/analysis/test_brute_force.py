@@ -56,7 +56,9 @@ def test_everything_agrees_with_brute_force(batch):
             start, everywhere = report.stackelberg.start, report.stackelberg.everywhere
             truth = oracle.stackelberg(*policies, values.max(axis=0), optimum)
             names = ["proved" if holds else "refuted" for holds in truth]
-            assert [start.verdict, everywhere.verdict] == names, seed
+            assert [start.pure_verdict, everywhere.pure_verdict] == names, seed
+            for result, holds in zip((start, everywhere), truth, strict=True):
+                assert holds or result.verdict == "refuted", seed
             assert (start.lower, start.upper) == pytest.approx((optimum, optimum), abs=TIE), seed
             adverse = game.world.start @ oracle.commitment_values(policies[0], sign=-1)
             assert start.adverse_value == pytest.approx(adverse, abs=TIE), seed

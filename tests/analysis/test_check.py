@@ -15,12 +15,8 @@ from hrl_games.analysis.pure import pure_equilibria
 from hrl_games.analysis.report import CHECKS
 from hrl_games.analysis.results import BetterCommitment
 from hrl_games.game.gallery import gallery_game, random_game
+from tests.games import answered
 from tests.oracle import Oracle, games, random_pair
-
-
-def answered(game, manager):
-    pair = hg.Pair(manager_policy=manager)
-    return hg.Pair(manager_policy=manager, worker_q=hg.best_response(game, pair, "worker"))
 
 
 def value_at(oracle, pair, player, where):
@@ -65,8 +61,10 @@ def test_a_mixed_manager_is_not_proved_by_pure_commitments():
     report = hg.check(game, answered(game, [[1, 0], [0.5, 0.5]]))
     start = report.stackelberg.start
     assert report.value.manager == pytest.approx(20.92, abs=0.005)
-    assert (start.verdict, start.upper) == ("undecided", pytest.approx(20.6896551724))
-    assert "mixes" in start.reason
+    assert (start.pure_verdict, start.upper) == ("proved", pytest.approx(20.6896551724))
+    assert start.verdict == "refuted"
+    # The best mixture, by a global solver, earns 21.415804.
+    assert report.value.manager < start.mixed_lower <= 21.415804 <= start.mixed_upper
 
 
 @pytest.mark.parametrize(("rewards", "reason"), [([1, 0], "flat optimum"), ([1, 2], "or mixed")])
@@ -82,10 +80,10 @@ def test_a_spent_budget_gives_undecided_with_valid_bounds():
     game = random_game(6, 3, seed=2)
     best = best_commitment(game)
     cut_short = hg.check(game, best.pair, budget=0).stackelberg.start
-    assert cut_short.verdict == "undecided"
+    assert cut_short.verdict == cut_short.pure_verdict == "undecided"
     assert "budget" in cut_short.reason
     assert cut_short.lower <= best.value < cut_short.upper
-    assert hg.check(game, best.pair).stackelberg.start.verdict == "proved"
+    assert hg.check(game, best.pair).stackelberg.start.pure_verdict == "proved"
 
 
 def test_the_report_has_the_documented_keys_and_is_frozen():
@@ -95,6 +93,9 @@ def test_the_report_has_the_documented_keys_and_is_frozen():
     assert data["value"] == pytest.approx({"manager": 20.1, "worker": 8.6})
     assert {"holds", "manager_residual", "worker_residual"} <= data["bellman"].keys()
     assert {"holds", "manager_gain", "worker_gain"} <= data["nash"]["everywhere"].keys()
+    assert {"relative_gap", "decided"} <= data["nash"]["start"].keys()
+    assert {"pure_verdict", "mixed_lower", "mixed_upper"} <= data["stackelberg"]["start"].keys()
+    assert data["stackelberg"]["everywhere"]["pure_verdict"] == "refuted"
     assert data["stackelberg"]["start"]["witness"]["goals"] == [0, 0]
     assert "Stackelberg from the start: refuted" in str(report)
     assert "20.6897" in str(report)

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import hrl_games as hg
-from hrl_games.analysis.commitment import best_commitment, search, tree
+from hrl_games.analysis.commitment import best_commitment, bounds, search, tree
 from hrl_games.analysis.commitment.differences import Differences
 from hrl_games.analysis.commitment.intervals import Intervals
 from hrl_games.analysis.engine.model import Model
@@ -39,7 +39,7 @@ def test_no_best_response_is_ever_ruled_out(game, seed):
 @pytest.mark.parametrize("seed", range(12))
 def test_the_tree_alone_finds_the_best_commitment(seed, monkeypatch):
     monkeypatch.setattr(search, "_LOCAL_SHARE", 0)
-    monkeypatch.setattr(tree, "DIFFERENCES_STATES", 40 * (seed % 3 > 0))
+    monkeypatch.setattr(bounds, "DIFFERENCES_STATES", 40 * (seed % 3 > 0))
     monkeypatch.setattr(tree, "_BEST_FIRST_BYTES", 2**27 * (seed % 4 > 0))
     discount = 0.9999 if seed > 9 else 0.9
     game = random_game(
@@ -73,7 +73,10 @@ def test_ties_are_broken_for_the_manager_and_also_reported_against_it():
     world = hg.World.from_arrays([[[1], [1], [1]]], [[1, 2, 5]], [1])
     best = best_commitment(hg.FeudalGame(world, [[[1, 1, 0]]], manager_discount=0.5))
     assert (best.value, best.adverse_value) == pytest.approx((4, 2))
-    assert str(best) == "The best pure commitment earns 4 from the start."
+    assert str(best) == (
+        "The best pure commitment earns 4 from the start. That rests on the worker's ties: if it "
+        "breaks them against the manager, the same commitment earns 2."
+    )
     assert best.to_dict()["goals"] == [0]
 
 
@@ -81,6 +84,7 @@ def test_four_rooms_closes_at_the_flat_optimum():
     best = best_commitment(hg.four_rooms())
     assert best.closed
     assert best.value == pytest.approx(0.95**8 / (1 - 0.95**5))
+    assert str(best) == "The best pure commitment earns 2.93265 from the start."
 
 
 def test_a_worker_that_can_never_be_paid_does_whatever_suits_the_manager():
@@ -88,5 +92,6 @@ def test_a_worker_that_can_never_be_paid_does_whatever_suits_the_manager():
     best = best_commitment(game)
     assert best.closed
     assert (best.value, best.adverse_value) == pytest.approx((0.95**8 / (1 - 0.95**5), 0))
+    assert str(best).endswith("the same commitment earns 0.")
     worker_q = hg.best_response(game, best.pair, "worker")
     assert not worker_q[np.arange(game.n_states), best.goals, 0].any()

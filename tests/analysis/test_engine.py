@@ -51,6 +51,35 @@ def test_chains_of_every_kind(successors, probabilities, discount):
     assert np.abs(b + matrix @ x - x).max() <= 1e-38
 
 
+@pytest.mark.parametrize("size", [200, 2000])
+def test_a_factorisation_solves_the_smallest_values_too(size):
+    # Far from both ends, x[n] = 0.45 * (x[n - 1] + x[n + 1]) falls by the smaller root each step.
+    successors = np.clip(np.arange(size)[:, None] + [-1, 1], 0, size - 1)
+    x = chain(successors, [0.5, 0.5], 0.9)[0].solve(1.0 * (np.arange(size) == 0), 1e-3, direct=True)
+    far = x[1 : size // 2]
+    np.testing.assert_allclose(far[1:] / far[:-1], (1 - np.sqrt(0.19)) / 0.9, rtol=1e-12)
+
+
+@pytest.mark.parametrize(
+    "successors", [scattered(200, 3), scattered(5000, 3), ring(5000, 1, -1, 7)]
+)
+@pytest.mark.parametrize("direct", [False, True])
+def test_states_that_reach_no_reward_stay_exactly_zero(successors, direct):
+    closed = len(successors) // 2
+    successors = np.vstack([successors[:closed] % closed, successors[closed:]])
+    b = 1.0 * (np.arange(len(successors)) >= closed)
+    x = chain(successors, [0.5, 0.3, 0.2], 0.9999)[0].solve(b, 1e-8, direct)
+    assert not x[:closed].any()
+    assert x[closed:].min() >= 1 - 1e-6
+
+
+def test_a_wrong_guess_leaves_nothing_behind_where_the_value_is_zero():
+    plain = random_game(600, 2, branching=3)
+    model = Model(hg.FeudalGame(plain.world, np.zeros((600, 2, 2)), period=2))
+    problem = model.problem("worker", model.every_goal)
+    assert not problem.solve(np.ones(600, bool), np.random.default_rng(0).normal(size=600)).any()
+
+
 def test_a_graph_that_would_fill_in_is_not_factorised():
     assert chain(scattered(20_000, 3), [0.5, 0.3, 0.2], 0.9999)[0]._factors is None
     with_resets = np.column_stack([ring(20_000, 1, -1), np.zeros(20_000, int)])
@@ -75,9 +104,10 @@ def test_an_epoch_matrix_too_full_to_build(discount):
     np.testing.assert_allclose(hg.best_response(game, pair, "manager"), expected, rtol=1e-10)
 
 
-def test_a_slippery_corridor_has_its_closed_form():
+@pytest.mark.parametrize("discount", [0.9999, 0.8, 0.3])
+def test_a_slippery_corridor_has_its_closed_form(discount):
     # Each of the n - 1 moves takes a geometric number of tries; the last one pays 1.
-    n, discount, success = 400, 0.9999, 0.8
+    n, success = 400, 0.8
     state, kind = np.divmod(np.arange(3 * n), 3)
     moved = np.clip(state + np.array([-1, 0, 1])[kind], 0, n - 1)
     world = hg.World(
@@ -91,7 +121,8 @@ def test_a_slippery_corridor_has_its_closed_form():
         n_actions=2,
     )
     each = success * discount / (1 - (1 - success) * discount)
-    assert hg.flat_optimum(world, discount) == pytest.approx(each ** (n - 1) / discount, rel=1e-10)
+    expected = pytest.approx(each ** (n - 1) / discount, rel=1e-10, abs=0)
+    assert hg.flat_optimum(world, discount) == expected
 
 
 def test_the_ties_of_four_rooms_do_not_make_policy_iteration_cycle():

@@ -52,6 +52,8 @@ def test_pure_equilibria_and_their_verdicts(name):
         assert report.value.manager == close(expected["manager_value"])
         assert all(map(report.holds, ["bellman", "nash.start", "nash.everywhere"]))
         start, everywhere = report.stackelberg.start, report.stackelberg.everywhere
-        assert start.verdict == ("proved" if expected["stackelberg_from_start"] else "refuted")
-        assert everywhere.verdict == ("proved" if expected["stackelberg_everywhere"] else "refuted")
+        for scope, result in (("from_start", start), ("everywhere", everywhere)):
+            holds = expected[f"stackelberg_{scope}"]
+            assert result.pure_verdict == ("proved" if holds else "refuted")
+            assert (result.verdict == "refuted") == (not holds)
         assert start.lower == close(REFERENCE[name]["best_commitment"]["manager_value"])

@@ -8,27 +8,8 @@ from hrl_games.analysis.commitment import best_commitment
 from hrl_games.analysis.pure import pure_equilibria
 from hrl_games.analysis.report import CHECKS
 from hrl_games.game.gallery import GALLERY, gallery_game
+from tests.games import one_state, playing, with_tables
 from tests.oracle import random_pair
-
-
-def one_state(rewards, pay, period=1, manager_discount=0.9, worker_discount=0.9):
-    """A world of one state with `rewards` [A], where the worker earns `pay` [G, A] or [G, T, A]."""
-    world = hg.World.from_arrays(np.ones((1, len(rewards), 1)), [rewards], [1])
-    discounts = {"manager_discount": manager_discount, "worker_discount": worker_discount}
-    return hg.FeudalGame(world, [pay], period=period, **discounts)
-
-
-def playing(game, actions, goal=0):
-    """The pair that always takes `goal`, and `actions`, which broadcast to [S, G, T]."""
-    worker = np.eye(game.n_actions)[np.broadcast_to(actions, game.shape("worker")[:3])]
-    return hg.Pair(
-        manager_policy=np.eye(game.n_goals)[[goal] * game.n_states], worker_policy=worker
-    )
-
-
-def with_tables(game, pair):
-    tables = {f"{p}_q": hg.best_response(game, pair, p) for p in ("manager", "worker")}
-    return hg.Pair(**pair.arrays(), **tables)
 
 
 def verdicts(report):
@@ -62,7 +43,7 @@ def test_the_scale_comes_from_the_model_and_not_from_the_table():
     pair = hg.Pair(manager_q=[[0]], worker_q=[[[[0, 1, -1e12]]]])
     result = hg.check(game, pair).nash.start
     assert not result.holds
-    assert (result.worker_gain, result.worker_threshold) == pytest.approx((5, 1e-5))
+    assert (result.worker_gain, result.worker_threshold) == pytest.approx((5, 10 * (1e-6 + 1e-11)))
 
 
 def test_unreachable_entries_count_for_nothing():
@@ -110,8 +91,8 @@ def test_the_managers_threshold_shrinks_with_the_discount_of_an_epoch(error, hol
 
 
 def test_thresholds_stop_at_round_off():
-    game = gallery_game("nash_and_stackelberg")
-    (pair,) = pure_equilibria(game)
+    game = gallery_game("two_equilibria")
+    pair = pure_equilibria(game)[0]
     pair.worker_q *= 1 + 1e-14
     report = hg.check(game, pair, tolerance=0)
     assert report.bellman.worker_residual > 0

@@ -168,3 +168,15 @@ def test_a_repeat_gives_the_same_bits_or_says_that_the_game_differs(cli):
 def test_until_takes_a_check_without_its_scope(cli):
     assert cli(f"{SMALL} --until nash --max-episodes 2 --out a").status == 0
     assert hg.open_run("a").settings.training.until == "nash.start"
+
+
+def test_a_target_beyond_max_steps_is_named_and_nothing_is_certified(cli):
+    Path("long.txt").write_text("S" + "." * 1498 + "G")
+    out = cli("run --world long.txt --max-episodes 300 --no-pictures --out a").out
+    assert "nash.start still does not hold" in out
+    for text in (out, Path("a/report.txt").read_text()):
+        assert "best reward is 1,499 steps from the start, and max_steps is 300" in text
+        assert "Stackelberg from the start: refuted" in text
+    report = cli("check a --json").json
+    assert report["flat_optimum"] == pytest.approx(0.99**1498, rel=1e-9, abs=0)
+    assert report["hierarchy_cost"] == pytest.approx(0.99**1498, rel=1e-9, abs=0)

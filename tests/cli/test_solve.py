@@ -13,13 +13,23 @@ def test_the_gallery_is_solved(cli, name):
     assert goals[0] == goals[1]
     assert found["pure"] == bool(known["pure_equilibria"])
     assert cli("check a/game.npz a/equilibrium.npz --require bellman").status == 0
-    assert cli("check a/game.npz a/commitment.npz --require stackelberg").status == 0
+    checked = cli("check a/game.npz a/commitment.npz --json --require stackelberg")
+    start = checked.json["stackelberg"]["start"]
+    assert start["pure_verdict"] == "proved"
+    assert checked.status == (start["verdict"] != "proved")
+    if name in ("two_equilibria", "nash_not_stackelberg"):  # the flat optimum; beaten by a mixture
+        assert checked.status == (name != "two_equilibria")
 
 
 def test_solutions_in_words(cli):
     out = cli("solve --world nash_not_stackelberg --pure").out
     assert "The best pure commitment earns 20.6897 from the start." in out
     assert "manager 20.1, worker 8.6, goals [0, 1]" in out
+
+
+def test_a_commitment_that_rests_on_ties_says_so(cli):
+    out = cli("solve --rule on --period 3").out
+    assert "earns 2.93265 from the start. That rests on the worker's ties" in out
 
 
 def test_a_runs_own_game_is_solved(cli):

@@ -9,6 +9,7 @@ def test_a_grid_from_flags_and_its_pictures(cli):
     status, out, _ = cli(f"{SMALL} --seed 5 --grid game.rule=on,enter --grid game.period=1,2")
     rows = hg.open_sweep("runs/sweep-001").rows
     assert (status, "Runs: 8." in out) == (0, True)
+    assert "relative_gap" in out
     assert [(row["game.rule"], row["game.period"], row["seed"]) for row in rows] == [
         (rule, period, seed) for rule in ("on", "enter") for period in (1, 2) for seed in (5, 6)
     ]

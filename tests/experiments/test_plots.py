@@ -30,6 +30,9 @@ def test_a_learning_curve_is_the_mean_moving_average_with_a_band():
 def test_the_gaps_are_the_measurements():
     history = hg.run_experiment(quick({"training.check_every": 30})).history
     lines = {line.get_label(): line for line in hg.plot_gaps(history).axes[0].lines}
+    expected = [[row.episode, row.relative_gap] for row in history]
+    assert lines["from the start"].get_xydata().tolist() == expected
+    lines = {line.get_label(): line for line in hg.plot_gaps(history, relative=False).axes[0].lines}
     expected = [[row.episode, row.worker_gain] for row in history]
     assert lines["worker: gain from the start"].get_xydata().tolist() == expected
     with pytest.raises(hg.InputError, match="check_every"):
@@ -54,6 +57,8 @@ def test_gains_are_drawn_for_the_player_who_has_them():
     game = hg.FeudalGame(ring([1, 1]).world, [[[0, 1]]] * 2, period=1, worker_discount=0.5)
     manager, worker, _, scale = hg.plot_gains(game, steady(game, np.ones((2, 1)), 0)).axes
     assert scale.get_ylim() == pytest.approx((0, 2))
+    *_, scale = hg.plot_gains(game, steady(game, np.ones((2, 1)), 0), relative=True).axes
+    assert scale.get_ylim() == pytest.approx((0, 1))
     assert sum(colour(worker, 0, 0)) < 200 < 600 < sum(colour(manager, 0, 0))
 
 
@@ -76,6 +81,7 @@ def test_a_heat_map_puts_each_point_in_its_cell(tmp_path):
     ):
         image = hg.plot_heat_map(sweep, "episodes", across=across).axes[0].images[0]
         assert image.get_array().tolist() == expected
+    assert hg.plot_heat_map(sweep).axes[0].get_title().startswith("relative_gap")
     assert len(hg.plot_sweep_learning(sweep).axes[0].lines) == 6
     with pytest.raises(hg.InputError, match="Did you mean 'nash_conv'"):
         hg.plot_heat_map(sweep, "nashconv")

@@ -41,6 +41,15 @@ def test_a_callback_can_stop_the_run():
     assert (run.ending, run.episodes) == ("callback", 60)
 
 
+@pytest.mark.filterwarnings("error")
+def test_a_reward_beyond_max_steps_gets_a_warning():
+    hg.train(ROOMS, 1, max_steps=9)  # green is first entered on step 9
+    hg.train(ROOMS, 1, max_steps=8, exploring_starts=True)
+    with pytest.warns(UserWarning, match="is 9 steps from the start, and max_steps is 8"):
+        hg.train(ROOMS, 1, max_steps=8)
+
+
+@pytest.mark.filterwarnings("ignore:The world's best reward")
 def test_exploring_starts_reach_the_whole_map():
     def states_visited(**options):
         run = hg.train(ROOMS, episodes=20_000, max_steps=5, **options)

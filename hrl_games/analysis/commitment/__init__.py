@@ -1,17 +1,19 @@
 """Commitments: pure stationary manager policies, each met by a best-responding worker."""
 
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
 
+from hrl_games.analysis.commitment.bounds import Bounds
 from hrl_games.analysis.commitment.objective import Objective
 from hrl_games.analysis.commitment.reply import Reply
 from hrl_games.analysis.commitment.search import Search, work_budget
+from hrl_games.analysis.engine.epoch import one_hot
 from hrl_games.analysis.engine.model import Model
-from hrl_games.analysis.engine.problem import one_hot
 from hrl_games.analysis.results import plain
-from hrl_games.analysis.tolerance import DEFAULT_TOLERANCE
+from hrl_games.analysis.tolerance import DEFAULT_TOLERANCE, round_off
 from hrl_games.game.game import FeudalGame
 from hrl_games.game.pair import Pair
 
@@ -33,6 +35,10 @@ class Commitment:
     """A bound that covers mixed manager policies too."""
     closed: bool
     """Whether the bounds have met, so that no pure commitment is better."""
+    rests_on_ties: bool
+    """Whether `adverse_value` is really below `value`."""
+    underflows: bool
+    """Whether float64 cannot tell some of the worker's reply. `value` then assumes the worst."""
     work: int
     goals: tuple[int, ...] = field(repr=False)
     """The goal in each state."""
@@ -45,11 +51,23 @@ class Commitment:
 
     def __str__(self) -> str:
         if self.closed:
-            return f"The best pure commitment earns {self.value:.6g} from the start."
-        return (
-            f"The best pure commitment found earns {self.value:.6g} from the start, and none "
-            f"earns more than {self.upper:.6g}."
-        )
+            text = f"The best pure commitment earns {self.value:.6g} from the start."
+        else:
+            text = (
+                f"The best pure commitment found earns {self.value:.6g} from the start, and none "
+                f"earns more than {self.upper:.6g}."
+            )
+        if self.rests_on_ties:
+            text += (
+                " That rests on the worker's ties: if it breaks them against the manager, the same "
+                f"commitment earns {self.adverse_value:.6g}."
+            )
+        if self.underflows:
+            text += (
+                " Some of the worker's values underflow, and float64 cannot tell its best action "
+                "there. The value assumes the one that is worst for the manager."
+            )
+        return text
 
 
 def best_commitment(game: FeudalGame, *, budget: int = DEFAULT_BUDGET) -> Commitment:
@@ -58,16 +76,20 @@ def best_commitment(game: FeudalGame, *, budget: int = DEFAULT_BUDGET) -> Commit
     `budget` limits the search. It counts work, so results repeat; 1e9 takes 1 to 3 seconds.
     """
     search = search_from_start(Model(game), work_budget(budget))
-    best = search.best
-    # An exhausted search can leave a gap where the worker's ties rest on round-off.
-    scale = np.abs(best.model.flat_values).max() + np.abs(best.values).max()
+    best, model = search.best, search.model
+    adverse = min(float(model.start @ best.adverse_values), best.value)
+    noise = round_off(model, "manager") * float(model.start @ best.kind.sizes)
+    negligible = DEFAULT_TOLERANCE * abs(best.value) + noise
     return Commitment(
         value=best.value,
-        adverse_value=best.adverse_value(),
+        adverse_value=adverse,
         lower=search.lower,
         upper=search.upper,
         mixed_upper=max(search.mixed_upper, search.upper),
-        closed=search.closed and bool(search.upper - search.lower <= DEFAULT_TOLERANCE * scale),
+        # An exhausted search can leave a gap where the worker's ties rest on round-off.
+        closed=search.closed and search.upper - search.lower <= negligible,
+        rests_on_ties=best.value - adverse > negligible,
+        underflows=best.underflows,
         work=search.spent,
         goals=best.goals,
         pair=best.play().pair(),
@@ -77,6 +99,6 @@ def best_commitment(game: FeudalGame, *, budget: int = DEFAULT_BUDGET) -> Commit
 def search_from_start(model: Model, budget: int) -> Search:
     """A finished search for the best commitment from the start."""
     first = Reply(model, one_hot(np.zeros(model.game.n_states, np.int64), model.game.n_goals))
-    search = Search(Objective(model), budget, first)
+    search = Search(Objective(model), budget, first, partial(Bounds, model))
     search.run()
     return search

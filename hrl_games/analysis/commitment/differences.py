@@ -13,14 +13,18 @@ B is the number of cases, which are handled together. A form is an array [..., S
 coefficients of S unknowns and then a constant.
 """
 
+from dataclasses import replace
 from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
 
 from hrl_games.analysis.commitment.intervals import Intervals
+from hrl_games.analysis.engine.epoch import CALL_WORK
 from hrl_games.analysis.engine.model import Model
-from hrl_games.analysis.engine.problem import CALL_WORK, EPSILON
+from hrl_games.analysis.engine.precision import EPSILON, TINY
+from hrl_games.analysis.engine.valuation import Valuation
+from hrl_games.analysis.tolerance import round_off
 from hrl_games.core.arrays import Bools, Floats
 
 PASSES = 2
@@ -44,9 +48,13 @@ class Differences:
 
     def __init__(self, model: Model, root: Intervals) -> None:
         game, (offsets, target, weight, _) = model.game, model.dynamics
-        self.meter, self.margin = model.meter, float(root.margin[0])
+        self.meter = model.meter
+        sizes = _largest_sizes(model, root.actions)
+        points = sizes.points.transpose(1, 2, 0)[..., None]
+        self.margin = 2 * (round_off(model, "worker") * points + TINY)
+        """[T, S, G, 1] Covers the width of a tie under any policy, and the leads' round-off."""
         # Widens each box, so that round-off cannot build up along a branch of the search.
-        self.noise = 8 * EPSILON * float(np.abs(root.values).max())
+        self.noise = 8 * EPSILON * (sizes.values * model.live)[:, None]
         moves = np.zeros((len(offsets) - 1, game.n_states))
         np.add.at(moves, (np.repeat(np.arange(len(moves)), np.diff(offsets)), target), weight)
         self.moves = game.worker_discount * moves.reshape(game.n_actions, game.n_states, -1)
@@ -55,7 +63,7 @@ class Differences:
         self.reachable = model.reachable[:, :, None, None]
         self.pay = model.pay.transpose(1, 2, 3, 0)[..., None] * self.reachable[:, None]
         high, low = (table.transpose(1, 2, 3, 0)[..., None] for table in (root.high, root.low))
-        lead = (high[:, :, None] - low[:, None] + self.margin) * self.reachable[:, None, None]
+        lead = (high[:, :, None] - low[:, None]) * self.reachable[:, None, None]
         lead[:, range(game.n_actions), range(game.n_actions)] = 0
         live = self.reachable[0]
         self.root = Known(
@@ -91,7 +99,8 @@ class Differences:
         worth = (lowest + highest).transpose(1, 0, 2) / 2
         heads, slack = self._pass(identity, lead, tighten=False)
         mean = np.einsum("sgb,sgkb->skb", share, heads)
-        inverse = np.linalg.inv((identity - mean)[:, :-1].transpose(2, 0, 1)).transpose(1, 2, 0)
+        # The transpose needs no swap of rows, which would spread one state's round-off to others.
+        inverse = np.linalg.inv((identity - mean)[:, :-1].transpose(2, 1, 0)).transpose(2, 1, 0)
         mean_slack = (share * slack).sum(axis=1)
         low, high = _less_mean(low, high, share)
         lowest, highest = _less_mean(lowest, highest, share)
@@ -123,7 +132,8 @@ class Differences:
 
     def actions(self, known: Known) -> Bools:
         """[G, T, A, S, B] The actions that may be a best response."""
-        return np.asarray((known.lead >= -self.margin).all(axis=2)).transpose(3, 0, 1, 2, 4)
+        possible = known.lead.min(axis=2) >= -self.margin[:, None]
+        return np.asarray(possible).transpose(3, 0, 1, 2, 4)
 
     def _intervals(
         self, allowed: Bools, bounds: Floats, lead: Floats
@@ -168,7 +178,7 @@ class Differences:
                     np.minimum(ahead[pair], bound, out=ahead[pair], where=self.reachable[clock])
             # Any weights are valid. For two actions these give the smallest slack.
             chance = np.where(np.eye(n_actions, dtype=bool)[..., None, None, None], np.inf, ahead)
-            chance = np.clip(chance.min(axis=1) + self.margin, 0.0, 1e300)
+            chance = np.clip(chance.min(axis=1) + self.margin[clock], 0.0, 1e300)
             chance += chance.sum(axis=0) == 0
             chance /= chance.sum(axis=0)
             half = np.maximum((ahead * chance).sum(axis=1).max(axis=0), 0.0) / 2
@@ -176,6 +186,14 @@ class Differences:
             forms[:, :, -1] = (chance * constant).sum(axis=0) + half
             slack = (chance * _times(self.moves, slack)).sum(axis=0) + half
         return forms, slack
+
+
+def _largest_sizes(model: Model, actions: Bools) -> Valuation:
+    """The largest size that the worker's values can have, with any goals and these `actions`."""
+    magnitude = np.abs(model.pay) if model.pay_magnitude is None else model.pay_magnitude
+    problem = model.problem("worker", model.every_goal)
+    problem = replace(problem, reward=magnitude, magnitude=None, allowed=actions)
+    return Valuation(problem, model.live, problem.solve(model.live, rough=True))
 
 
 def _times(matrix: Floats, array: Floats) -> Floats:

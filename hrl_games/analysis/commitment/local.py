@@ -6,24 +6,27 @@ import numpy as np
 
 from hrl_games.analysis.commitment.objective import Objective
 from hrl_games.analysis.commitment.reply import Reply
+from hrl_games.analysis.engine.epoch import one_hot
 from hrl_games.analysis.engine.flows import play_forward
 from hrl_games.analysis.engine.model import Model
-from hrl_games.analysis.engine.problem import one_hot
 from hrl_games.analysis.seats import Play
-from hrl_games.core.arrays import Floats, Ints
+from hrl_games.core.arrays import Bools, Floats, Ints
 
 _EPOCHS = 12
 _STRAYING = 0.6
 
 
-def influence(play: Play, start: Floats) -> Floats:
+def influence(play: Play, start: Floats, actions: Bools) -> Floats:
     """[S] A guess at how much each state's goal matters: how often play from `start` comes near.
 
     Both players sometimes stray, because the goals that wait off the path steer the worker too.
+    The worker strays only to the `actions` [G, T, A, S] that may be a best response.
     """
     model, game = play.model, play.model.game
     manager = (1 - _STRAYING) * play.manager + _STRAYING / game.n_goals
-    worker = (1 - _STRAYING) * play.worker + _STRAYING / game.n_actions
+    worker = (1 - _STRAYING) * play.worker + _STRAYING * actions / actions.sum(
+        axis=2, keepdims=True
+    )
     spread, total = start / start.sum(), np.full(game.n_states, 1e-9)
     for epoch in range(_EPOCHS):
         play_forward(model.dynamics, model.world_reward[0, 0], manager, worker, game.period, spread)
@@ -41,7 +44,7 @@ def best_goals(reply: Reply) -> Ints:
 
 def constant_goals(model: Model, reply: Reply) -> Iterator[Ints]:
     """[S] each: the commitments to one goal for ever, the likeliest to be good first."""
-    promise = reply.favourable(reply.manager).heads(model.flat_values)[:, model.live]
+    promise = reply.favourable(reply.manager).heads(model.flat.values)[:, model.live]
     for goal in np.argsort(-promise.sum(axis=1), kind="stable"):
         yield np.full(model.game.n_states, goal)
 

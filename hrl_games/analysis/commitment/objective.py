@@ -2,42 +2,51 @@
 
 import numpy as np
 
+from hrl_games.analysis.commitment.reply import Reply
 from hrl_games.analysis.engine.model import Model
-from hrl_games.analysis.tolerance import round_off, value_error
+from hrl_games.analysis.engine.precision import TINY
+from hrl_games.analysis.tolerance import round_off
 from hrl_games.core.arrays import Floats
 
 
 class Objective:
-    """The value from the start, or the largest excess over `baseline` [S] in a reachable state.
+    """The value from the start, or the largest excess over `targets` [S] in a reachable state.
 
-    Each method takes the values [S, B] or [S * B] of B commitments and gives B numbers.
+    An excess is a share of the two magnitudes, so that every state counts on its own scale.
     """
 
-    def __init__(self, model: Model, baseline: Floats | None = None) -> None:
-        self.model, self.baseline = model, baseline
-
-    def score(self, values: Floats) -> Floats:
-        values = values.reshape(self.model.game.n_states, -1)
-        if self.baseline is None:
-            return self.model.start @ values
-        return np.asarray((values - self.baseline[:, None])[self.model.live].max(axis=0))
-
-    def at_most(self, values: Floats) -> Floats:
-        """The score plus the error that `values` may carry."""
-        return self.score(values) + value_error(self._discount) * self._scale(values)
-
-    def at_least(self, values: Floats) -> Floats:
-        """The score less the error that `values` may carry."""
-        return self.score(values) - value_error(self._discount) * self._scale(values)
-
-    def to_beat(self, values: Floats) -> Floats:
-        """The score past which another commitment is better by more than round-off."""
-        return self.score(values) + 0.75 * round_off(self._discount) * self._scale(values)
+    def __init__(self, model: Model, targets: Floats | None = None) -> None:
+        self.model, self.targets = model, targets
 
     @property
-    def _discount(self) -> float:
-        return self.model.game.manager_discount
+    def origins(self) -> Floats:
+        """[S] A weight for each state from which the values count."""
+        return self.model.start if self.targets is None else self.model.live.astype(np.float64)
 
-    def _scale(self, values: Floats) -> Floats:
-        live = self.model.live
-        return np.asarray(np.abs(values.reshape(len(live), -1)[live]).max(axis=0))
+    def score(self, values: Floats) -> Floats:
+        """[B] The scores of B commitments with `values` [S, B] or [S * B]. It rises with them."""
+        values = values.reshape(self.model.game.n_states, -1)
+        if self.targets is None:
+            return self.model.start @ values
+        return np.asarray(self.excess(values).max(axis=0))
+
+    def excess(self, values: Floats) -> Floats:
+        """[S, B] Each state's excess for `values` [S, B], from -1 to 1."""
+        assert self.targets is not None
+        targets = self.targets[:, None]
+        shares = (values - targets) / np.maximum(np.abs(values) + np.abs(targets), TINY)
+        return np.where(self.model.live[:, None], shares, -1.0)
+
+    def at_most(self, ceilings: Floats) -> Floats:
+        """[B] `score` for upper bounds on the values. It does not underflow to 0."""
+        scores = self.score(ceilings)
+        if self.targets is None and (small := np.abs(scores) < TINY).any():
+            positive = ceilings.reshape(-1, len(scores))[self.model.start > 0] > 0
+            scores[small & positive.any(axis=0)] = 2 * TINY
+        return scores
+
+    def to_beat(self, best: Reply) -> float:
+        """The score that makes a commitment worth having, once `best` is known."""
+        margin = 0.75 * round_off(self.model, "manager") * best.kind.sizes
+        score = float(self.score(best.values + margin)[0])
+        return score if self.targets is None else max(score, 0.0)

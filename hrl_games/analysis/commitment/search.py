@@ -1,16 +1,17 @@
 """The search for the best commitment: cheap bounds, local search, then branch and bound."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 from itertools import islice
 
 import numpy as np
 
 from hrl_games.analysis.commitment import local
+from hrl_games.analysis.commitment.bounds import Bounds
 from hrl_games.analysis.commitment.objective import Objective
 from hrl_games.analysis.commitment.reply import Reply
 from hrl_games.analysis.commitment.tree import Tree
-from hrl_games.analysis.engine.problem import CALL_WORK, one_hot
+from hrl_games.analysis.engine.epoch import CALL_WORK, one_hot
 from hrl_games.core.arrays import Ints, whole_number
 
 _LOCAL_SHARE, _HOPELESS_SHARE = 0.07, 0.6
@@ -27,18 +28,23 @@ class Search:
     """Maximises `objective` over commitments, starting from `first`, within `budget` work.
 
     `lower` and `upper` are valid bounds at all times. The steps do not depend on how often the
-    search is paused, so a verdict and the bounds reported beside it agree.
+    search is paused, so a verdict and the bounds reported beside it agree. `bounds` is called only
+    if the search gets as far as branch and bound.
     """
 
-    def __init__(self, objective: Objective, budget: int, first: Reply) -> None:
+    def __init__(
+        self, objective: Objective, budget: int, first: Reply, bounds: Callable[[], Bounds]
+    ) -> None:
         self.objective, self.model, self.budget = objective, objective.model, budget
-        self.best = first
+        self.best, self._bounds = first, bounds
         self.spent = 0
-        self.mixed_upper = float(objective.at_most(self.model.flat_values)[0])
+        self.mixed_upper = float(objective.at_most(self.model.flat.ceiling)[0])
         """A bound that covers mixed manager policies too."""
-        self.lower = float(objective.at_least(first.values)[0])
-        self._bar = float(objective.to_beat(first.values)[0])
-        self._leaves = float(objective.at_most(first.values)[0])
+        self.lower = float(objective.score(first.floor)[0])
+        self._bar = objective.to_beat(first)
+        self.underflows = first.underflows
+        """Whether the bounds have met a reply that float64 cannot tell."""
+        self._leaves = -np.inf
         self._tree: Tree | None = None
         self._repeated = lru_cache(4)(self.model.repeated)
         self._reply_work = 2 * first.work
@@ -56,13 +62,29 @@ class Search:
 
     def run(self, target: float | None = None) -> None:
         """Search until closed or out of budget, or until `target` is outside the bounds."""
-        meter = self.model.meter
-        while not self.closed and (target is None or self.lower <= target < self.upper):
-            before = meter.work
-            finished = next(self._steps, True)
-            self.spent += meter.work - before
-            if finished:
-                return
+        while (target is None or self.lower <= target < self.upper) and self._step():
+            pass
+
+    def bound_mixtures(self, target: float) -> None:
+        """As `run`, but only until `mixed_upper` is as low as it will get."""
+        while self._tree is None and self.lower <= target < self.upper and self._step():
+            pass
+
+    def offer(self, reply: Reply) -> bool:
+        """Make the pure commitment of `reply` the best, if it is better."""
+        if self.objective.score(reply.values)[0] <= self._bar:
+            return False
+        if (lower := float(self.objective.score(reply.floor)[0])) <= self.lower:
+            return False
+        self.best, self.lower, self._bar = reply, lower, self.objective.to_beat(reply)
+        return True
+
+    def _step(self) -> bool:
+        """Do the next piece of work, if there is one."""
+        before = self.model.meter.work
+        finished = self.closed or next(self._steps, True)
+        self.spent += self.model.meter.work - before
+        return not finished
 
     def _affords(self, replies: float) -> bool:
         return self.spent + replies * self._reply_work <= self.budget
@@ -71,7 +93,7 @@ class Search:
         yield from self._openings(4)
         if not self._affords(6):
             return
-        self._tree = tree = Tree(self.objective, self._repeated)
+        self._tree = tree = Tree(self.objective, self._bounds(), self._repeated)
         self.mixed_upper = min(self.mixed_upper, tree.root_bound)
         yield
         yield from self._openings(self.model.game.n_goals, skip=4)
@@ -94,7 +116,7 @@ class Search:
     def _alternate(self, tree: Tree) -> Iterator[None]:
         """Share the rest of the budget between a random walk and the tree, in batches that fit."""
         model, game = self.model, self.model.game
-        start = model.start if self.objective.baseline is None else model.live.astype(float)
+        origins, actions = self.objective.origins, self._bounds().actions
         hopeless = model.live.sum() * np.log10(game.n_goals) > 20  # over 1e20 commitments
         share = _HOPELESS_SHARE if hopeless else _LOCAL_SHARE
         walk = local.Walk(self.objective, self._repeated)
@@ -103,7 +125,10 @@ class Search:
         while self._affords(3):
             before, left = model.meter.work, self.budget - self.spent
             if weighed is not self.best:
-                weighed, weights = self.best, local.influence(self.best.play(), start)
+                weighed, weights = (
+                    self.best,
+                    local.influence(self.best.play(), origins, actions),
+                )
                 walk.restart(self.best, weights)
             if local_work < share * (local_work + tree_work) - 200 * CALL_WORK:
                 count = int(np.clip(left / move_work, 1, min(tree.batch, 64)))
@@ -131,18 +156,12 @@ class Search:
             self._repeated(goals.shape[1]), one_hot(goals.ravel(), self.model.game.n_goals)
         )
         if leaves.size:
-            ceilings = self.objective.at_most(reply.ceiling())[: leaves.shape[1]]
+            self.underflows |= reply.underflows
+            ceilings = self.objective.at_most(reply.ceiling)[: leaves.shape[1]]
             self._leaves = max(self._leaves, float(ceilings.max()))
         scores = self.objective.score(reply.values)
         if scores.max() > self._bar:
             self._try(goals[:, scores.argmax()])
 
     def _try(self, goals: Ints) -> bool:
-        """Make the commitment to `goals` [S] the best, if it is better."""
-        reply = Reply(self.model, one_hot(goals, self.model.game.n_goals))
-        lower = float(self.objective.at_least(reply.values)[0])
-        if lower <= self.lower or self.objective.score(reply.values)[0] <= self._bar:
-            return False
-        self.best, self.lower = reply, lower
-        self._bar = float(self.objective.to_beat(reply.values)[0])
-        return True
+        return self.offer(Reply(self.model, one_hot(goals, self.model.game.n_goals)))

@@ -1,85 +1,38 @@
 """Branch and bound over sets of manager policies.
 
-A node allows some goals in each state. The manager can do no better there than if it chose both
-among those goals and among the actions that may be a best response. That bound covers mixed
-policies too. A node is split by dividing one state's goals into those that the worker values more
-and less, which narrows the actions that may be a best response.
+A node is split by dividing one state's goals into those that the worker values more and less, which
+narrows the actions that may be a best response.
 """
 
 import heapq
 import itertools
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable
 
 import numpy as np
 
-from hrl_games.analysis.commitment.differences import Differences, Known
-from hrl_games.analysis.commitment.intervals import Intervals
+from hrl_games.analysis.commitment.bounds import Bounds, Nodes, Tested
 from hrl_games.analysis.commitment.objective import Objective
-from hrl_games.analysis.commitment.reply import restricted
 from hrl_games.analysis.engine.model import Model
-from hrl_games.core.arrays import Bools, Floats, Ints
+from hrl_games.core.arrays import Floats, Ints
 
-DIFFERENCES_STATES = 40
-"""The most states for which the tighter, dense test of the worker's actions pays."""
-
-_BATCH_NUMBERS = 2**17
 _BEST_FIRST_BYTES = 2**27
 
 
-@dataclass(frozen=True)
-class Nodes:
-    """B nodes. Each array has them on its last axis."""
-
-    allowed: Bools
-    """[G, S, B]"""
-    values: Floats
-    """[S, B] A bound on the manager's values: the parent's, until the node is tested."""
-    known: tuple[Floats, ...]
-    """The arrays of a `Known`, or none."""
-
-    def __len__(self) -> int:
-        return int(self.values.shape[-1])
-
-    def __getitem__(self, index: Ints) -> "Nodes":
-        allowed, values, *known = (array.take(index, axis=-1) for array in self.arrays)
-        return Nodes(allowed, values, tuple(known))
-
-    @property
-    def arrays(self) -> tuple[Any, ...]:
-        return self.allowed, self.values, *self.known
-
-    @classmethod
-    def join(cls, parts: Iterable["Nodes"]) -> "Nodes":
-        columns = zip(*(part.arrays for part in parts), strict=True)
-        allowed, values, *known = (np.concatenate(column, axis=-1) for column in columns)
-        return cls(allowed, values, tuple(known))
-
-
 class Tree:
-    """The open nodes. Creating it bounds the root."""
+    """The open nodes."""
 
-    def __init__(self, objective: Objective, repeated: Callable[[int], Model]) -> None:
+    def __init__(
+        self, objective: Objective, bounds: Bounds, repeated: Callable[[int], Model]
+    ) -> None:
         self.objective, self.model, self._repeated = objective, objective.model, repeated
-        model, game = self.model, self.model.game
-        allowed = model.every_goal.copy()
-        allowed[1:, ~model.live] = False
-        root = Intervals(model, allowed)
-        size = 2 * game.n_goals * game.period * len(model.dynamics.target)
-        self._differences = None
-        if game.n_states <= DIFFERENCES_STATES and Differences.size(model) <= _BATCH_NUMBERS:
-            self._differences, size = Differences(model, root), Differences.size(model)
-        self.batch = max(1, min(_BATCH_NUMBERS // size, 256))
-        """The most nodes that are worth testing at once."""
-
+        self._bounds, self.batch = bounds, bounds.batch
         self.tested = 0
         """How many nodes the latest `grow` tested."""
 
-        known = self._differences.root if self._differences else ()
-        nodes = Nodes(allowed[..., None], model.flat_values[:, None], known)
-        self._root: tuple[Nodes, Floats, Ints] | None = self._test(nodes, root)
-        self.root_bound = float(objective.at_most(self._root[0].values)[0])
+        self.model.meter.work += bounds.work
+        self._root: Tested | None = bounds.root
+        nodes = bounds.root.nodes
+        self.root_bound = float(objective.at_most(nodes.values)[0])
         self._heap: list[tuple[float, int, Nodes]] = []
         self._stack: list[tuple[float, int, Nodes]] = []
         self._room = _BEST_FIRST_BYTES // (self.batch * sum(array.nbytes for array in nodes.arrays))
@@ -109,7 +62,7 @@ class Tree:
         if self._root:
             (nodes, worth, goals), self._root = self._root, None
         else:
-            nodes, worth, goals = self._test(nodes)
+            nodes, worth, goals = self._bounds.test(nodes, self._repeated(len(nodes)))
         self.tested = len(nodes)
         kept = self._above(nodes, bar)
         is_leaf = (nodes.allowed.sum(axis=0) == 1).all(axis=0)[kept]
@@ -117,27 +70,6 @@ class Tree:
         if len(inner):
             self._push(_split(nodes[inner], worth[..., inner], influence))
         return goals[:, leaves], goals[:, inner[:4]]
-
-    def _test(self, nodes: Nodes, intervals: Intervals | None = None) -> tuple[Nodes, Floats, Ints]:
-        """The nodes with their own bounds, each goal's worth to the worker, and the best goals."""
-        model, shape = self._repeated(len(nodes)), nodes.allowed.shape
-        allowed = nodes.allowed.reshape(shape[0], -1)
-        known: tuple[Floats, ...] = ()
-        if self._differences:
-            found, worth = self._differences.narrow(nodes.allowed, Known(*nodes.known))
-            known, actions = found, self._differences.actions(found)
-            actions = actions.reshape(*actions.shape[:3], -1)
-        else:
-            intervals = intervals or Intervals(model, allowed)
-            actions, worth = intervals.actions, intervals.worth.reshape(shape)
-        problem = restricted(model, allowed, np.ascontiguousarray(actions))
-        values = problem.solve(model.live, nodes.values.ravel())
-        goals = np.where(allowed, problem.heads(values), -np.inf).argmax(axis=0)
-        return (
-            Nodes(nodes.allowed, values.reshape(shape[1:]), known),
-            worth,
-            goals.reshape(shape[1:]),
-        )
 
     def _above(self, nodes: Nodes, bar: float) -> Ints:
         """The nodes whose bound passes `bar`, highest first. The others' bounds are remembered."""

@@ -3,6 +3,9 @@
 No one method suits every chain. A deterministic chain is solved along its paths. A chain that
 mixes quickly suits Krylov methods and would fill in an LU factorisation; one that mixes slowly is
 the other way round.
+
+Every method keeps a state's error free of the parts of `b` that the state cannot reach. So no
+factorisation swaps rows, which these diagonally dominant matrices do not need.
 """
 
 import math
@@ -13,7 +16,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from hrl_games.analysis.engine.sweeps import Indices
-from hrl_games.core.arrays import Floats
+from hrl_games.core.arrays import Floats, Ints
 from hrl_games.core.jit import kernel
 
 Map: TypeAlias = Callable[[Floats], Floats]
@@ -21,6 +24,7 @@ Map: TypeAlias = Callable[[Floats], Floats]
 DENSE_STATES = 250
 PLAIN_STEPS = 60
 KRYLOV_STEPS = 50
+_WIDEST_BAND = 150
 
 
 class SparseChain:
@@ -33,15 +37,23 @@ class SparseChain:
         self.work = 0
         self._slow = False
 
-    def solve(self, b: Floats, accuracy: float) -> Floats:
-        """[S] An `x` whose residual is at most `accuracy` times the largest of `b` [S]."""
-        starts, columns, _ = self.arrays
+    def solve(self, b: Floats, accuracy: float, direct: bool = False) -> Floats:
+        """[S] An `x` whose residual is at most `accuracy` times the largest of `b` [S].
+
+        `direct` asks for a factorisation if one is cheap, as that solves the smallest values too.
+        """
+        columns = self.arrays[1]
         self.work += len(columns) + self.size
-        if len(columns) <= self.size and (starts[1:] - starts[:-1]).max() <= 1:
+        if self._is_deterministic:
             return self._along_paths(b)
         if self.size <= DENSE_STATES:
-            self.work += self.size**3 // 30
-            return np.linalg.solve(self._dense, b).astype(np.float64, copy=False)
+            from scipy.linalg.lapack import dgetrs
+
+            self.work += 2 * self.size**2
+            return np.asarray(dgetrs(*self._dense_factors, b, trans=1)[0])
+        if direct and self.banded is not None:
+            self.work += 30 * self.size
+            return self.banded(b)
         if not self._slow:
             x = np.zeros(self.size)
             steps = _gauss_seidel(*self.arrays, b, accuracy * np.abs(b).max(), self._steps, x)
@@ -58,6 +70,16 @@ class SparseChain:
         return persist(self._apply, b, accuracy, self.discount, self._along_paths)
 
     @property
+    def is_simple(self) -> bool:
+        """Whether `solve` is direct in any case."""
+        return self._is_deterministic or self.size <= DENSE_STATES
+
+    @property
+    def _is_deterministic(self) -> bool:
+        starts, columns, _ = self.arrays
+        return len(columns) <= self.size and bool((starts[1:] - starts[:-1]).max() <= 1)
+
+    @property
     def _steps(self) -> int:
         return 2 * PLAIN_STEPS if self.discount < 0.9 else 8
 
@@ -67,15 +89,48 @@ class SparseChain:
 
     def _along_paths(self, b: Floats) -> Floats:
         x = np.empty(self.size)
-        _solve_likeliest_paths(*self.arrays, b, x)
+        _solve_paths(*self._likeliest, b, x)
         return x
 
     @cached_property
-    def _dense(self) -> Floats:
+    def _likeliest(self) -> tuple[Ints, Floats]:
+        """[S] each: the column of each row's largest entry, and that entry."""
+        successor, factor = np.arange(self.size), np.zeros(self.size)
+        _find_largest(*self.arrays, successor, factor)
+        return successor, factor
+
+    @cached_property
+    def _dense_factors(self) -> Any:
+        """The LU factors of the transpose, whose pivots are all on the diagonal."""
+        from scipy.linalg.lapack import dgetrf
+
+        self.work += self.size**3 // 30
         starts, columns, entries = self.arrays
         matrix = np.eye(self.size)
         matrix[np.repeat(np.arange(self.size), np.diff(starts)), columns] -= entries
-        return matrix
+        return dgetrf(matrix.T, overwrite_a=True)[:2]
+
+    @cached_property
+    def banded(self) -> Map | None:
+        """A solver by LU factors, if the states have an order that gives a narrow band."""
+        from scipy.linalg.lapack import dgbtrf, dgbtrs
+        from scipy.sparse.csgraph import reverse_cuthill_mckee
+
+        starts, columns, entries = self.arrays
+        order = reverse_cuthill_mckee(self._matrix)
+        place = np.argsort(order)
+        rows = np.repeat(place, np.diff(starts))
+        offsets = place[columns] - rows
+        width = int(np.abs(offsets).max(initial=0))
+        self.work += 20 * len(columns)
+        if width > _WIDEST_BAND:
+            return None
+        self.work += self.size * width**2 // 10
+        band = np.zeros((self.size, 3 * width + 1))  # LAPACK's layout, for the transpose
+        band[rows, 2 * width + offsets] = -entries
+        band[:, 2 * width] += 1
+        factors, pivots, _ = dgbtrf(band.T, width, width, overwrite_ab=True)
+        return lambda b: dgbtrs(factors, width, width, b[order], pivots, trans=1)[0][place]
 
     @cached_property
     def _matrix(self) -> Any:
@@ -103,7 +158,7 @@ class SparseChain:
         if width > max(2000, 5 * math.sqrt(self.size)):
             return None
         self.work += 20 * self.size * int(width)
-        return splu((eye_array(self.size) - self._matrix).tocsc())
+        return splu((eye_array(self.size) - self._matrix).tocsc(), diag_pivot_thresh=0.0)
 
 
 def plain_steps(discount: float, accuracy: float) -> int:
@@ -161,9 +216,14 @@ def _bicgstab(apply: Map, b: Floats, accuracy: float, guess: Map | None, steps: 
     from scipy.sparse.linalg import bicgstab
 
     # SciPy's tests for a breakdown are absolute, hence the unit size. The method's shadow vector
-    # is its first residual, which must not be sparse, hence the uneven start.
+    # is its first residual, which must not be sparse, hence the uneven start. That start stays 0
+    # in the states that lead to no part of `b`.
     size = np.abs(b).max()
-    start = 1e-3 * np.sin(np.arange(len(b)) ** 2.0)
+    spread = np.abs(b) / size
+    for _ in range(3):
+        spread = np.maximum(apply(guess(spread) if guess else spread), spread)
+        spread /= spread.max()
+    start = 1e-3 * np.sin(np.arange(len(b)) ** 2.0) * (spread > 0)
     with np.errstate(all="ignore"):
         x, _ = bicgstab(
             _operator(lambda x: x - apply(x), len(b)),
@@ -203,17 +263,19 @@ def _gauss_seidel(
 
 
 @kernel
-def _solve_likeliest_paths(
-    starts: Indices, columns: Indices, entries: Floats, b: Floats, x: Floats
+def _find_largest(
+    starts: Indices, columns: Indices, entries: Floats, successor: Ints, factor: Floats
 ) -> None:
-    """Solve the chain that keeps only each row's largest entry, in linear time."""
-    size = len(x)
-    successor, factor = np.empty(size, np.int64), np.zeros(size)
-    for state in range(size):
-        successor[state], x[state] = state, 0.0
+    for state in range(len(factor)):
         for entry in range(starts[state], starts[state + 1]):
             if entries[entry] > factor[state]:
                 successor[state], factor[state] = columns[entry], entries[entry]
+
+
+@kernel
+def _solve_paths(successor: Ints, factor: Floats, b: Floats, x: Floats) -> None:
+    """Solve `x = b + factor * x[successor]`, in linear time."""
+    size = len(x)
     path, seen_from = np.empty(size, np.int64), np.zeros(size, np.int64)
     for origin in range(size):
         state, length = origin, 0

@@ -5,14 +5,23 @@ from functools import cached_property
 
 import numpy as np
 
+from hrl_games.analysis.engine.epoch import Meter
 from hrl_games.analysis.engine.flows import mark_reached
-from hrl_games.analysis.engine.problem import EPSILON, Meter, Problem
+from hrl_games.analysis.engine.precision import EPSILON, TINY
+from hrl_games.analysis.engine.problem import Problem
 from hrl_games.analysis.engine.sweeps import NO_TABLE, Dynamics
+from hrl_games.analysis.engine.underflow import smallest
+from hrl_games.analysis.engine.valuation import Valuation
 from hrl_games.core.arrays import Bools, Floats
 from hrl_games.core.errors import InputError
 from hrl_games.game.game import FeudalGame, Player
 from hrl_games.game.pair import Pair
 from hrl_games.worlds.world import World
+
+_BY_STATE = (
+    *("start", "every_goal", "reachable"),
+    *("world_reward", "world_magnitude", "pay", "pay_magnitude"),
+)
 
 
 class Model:
@@ -40,6 +49,18 @@ class Model:
         return np.ascontiguousarray(self.game.expected_pay.swapaxes(2, 3))
 
     @cached_property
+    def world_magnitude(self) -> Floats | None:
+        """The same mean of the absolute reward, or `None` if no two rewards differ in sign."""
+        return mean_magnitude(self.game.world, self.game.world.reward[None, None])
+
+    @cached_property
+    def pay_magnitude(self) -> Floats | None:
+        """The same for the worker."""
+        if self.game.goals is not None:
+            return mean_magnitude(self.game.world, self.game.pay)
+        return np.abs(self.pay) if _has_both_signs(self.pay) else None
+
+    @cached_property
     def reachable(self) -> Bools:
         """[T, S] Whether some goals and actions lead from the start to a state at a clock."""
         return reachable_states(self.dynamics, self.start, self.game.period)
@@ -50,10 +71,11 @@ class Model:
         return np.asarray(self.reachable[0])
 
     @cached_property
-    def flat_values(self) -> Floats:
-        """[S] What one agent that chose every action could earn the manager (Eq. 1)."""
-        problem = flat_problem(self.dynamics, self.world_reward, self.game.manager_discount)
-        return problem.solve(np.asarray(self.reachable.any(axis=0)))
+    def flat(self) -> Valuation:
+        """What one agent that chose every action could earn the manager (Eq. 1)."""
+        rewards = self.world_reward, self.world_magnitude
+        problem = flat_problem(self.dynamics, *rewards, self.game.manager_discount)
+        return Valuation.solve(problem, np.asarray(self.reachable.any(axis=0)))
 
     def problem(
         self, player: Player, manager: Floats | Bools, worker: Floats = NO_TABLE
@@ -61,10 +83,10 @@ class Model:
         """The problem of adding up `player`'s rewards; see `Problem` for the other arguments."""
         game = self.game
         if player == "manager":
-            reward, discount = self.world_reward, game.manager_discount
+            paid = self.world_reward, self.world_magnitude, game.manager_discount
         else:
-            reward, discount = self.pay, game.worker_discount
-        return Problem(self.dynamics, reward, discount, game.period, manager, worker, self.meter)
+            paid = self.pay, self.pay_magnitude, game.worker_discount
+        return Problem(self.dynamics, *paid, game.period, manager, worker, self.meter)
 
     def repeated(self, copies: int) -> "Model":
         """Separate copies of the game, so that one solve serves many manager policies.
@@ -86,16 +108,11 @@ class Model:
             weight[source],
             copies,
         )
-        for name in ("start", "every_goal", "world_reward", "pay", "reachable"):
-            setattr(model, name, np.repeat(getattr(self, name), copies, axis=-1))
+        for name in _BY_STATE:
+            array = getattr(self, name)
+            setattr(model, name, None if array is None else np.repeat(array, copies, axis=-1))
         self.meter.work += 20 * len(source)
         return model
-
-    def largest(self, values: Floats, where: Bools) -> Floats:
-        """[copies] The largest magnitude in `values` [..., S] under a mask of their last axes."""
-        leading = tuple(range(values.ndim - where.ndim))
-        size = np.where(where, np.maximum(values.max(axis=leading), -values.min(axis=leading)), 0.0)
-        return np.asarray(size.reshape(-1, self.dynamics.copies).max(axis=0))
 
     def policy(self, pair: Pair, player: Player) -> Floats:
         """[G, S] or [G, T, A, S] A player's policy."""
@@ -136,8 +153,21 @@ def mean_reward(world: World, reward: Floats) -> Floats:
     """[..., A, S] The mean of `reward` [..., N]. A fair gamble is worth 0, not its round-off."""
     mean = world.expectation(reward)
     if not world.deterministic:
-        mean[np.abs(mean) <= 4 * EPSILON * world.expectation(np.abs(reward))] = 0
+        magnitude = world.expectation(np.abs(reward))
+        mean[np.abs(mean) <= 4 * EPSILON * magnitude] = 0
+        if world.probability.min() * smallest(reward) < TINY:  # a mean must not underflow to 0
+            sign = np.sign(world.expectation(np.sign(reward)))
+            mean = np.where(magnitude == 0, TINY * EPSILON * sign, mean)
     return np.ascontiguousarray(mean.swapaxes(-1, -2))
+
+
+def mean_magnitude(world: World, reward: Floats) -> Floats | None:
+    """[..., A, S] The mean of `abs(reward)` [..., N], or `None` if no two differ in sign."""
+    return mean_reward(world, np.abs(reward)) if _has_both_signs(reward) else None
+
+
+def _has_both_signs(reward: Floats) -> bool:
+    return bool(reward.min() < 0 < reward.max())
 
 
 def reachable_states(dynamics: Dynamics, start: Floats, period: int) -> Bools:
@@ -147,10 +177,12 @@ def reachable_states(dynamics: Dynamics, start: Floats, period: int) -> Bools:
     return np.asarray(reached[0])
 
 
-def flat_problem(dynamics: Dynamics, reward: Floats, discount: float, period: int = 1) -> Problem:
+def flat_problem(
+    dynamics: Dynamics, reward: Floats, magnitude: Floats | None, discount: float, period: int = 1
+) -> Problem:
     """The problem of one agent that chooses every action, for `reward` [1, 1, A, S]."""
     manager = np.ones((1, reward.shape[-1]))
-    return Problem(dynamics, reward, discount, period, manager, NO_TABLE, Meter())
+    return Problem(dynamics, reward, magnitude, discount, period, manager, NO_TABLE, Meter())
 
 
 def state_last(array: Floats) -> Floats:

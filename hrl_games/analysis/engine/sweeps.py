@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from hrl_games.core.arrays import Floats, Ints
+from hrl_games.core.arrays import Bools, Floats, Ints
 from hrl_games.core.jit import inlined, kernel
 
 Indices = NDArray[np.uint32]
@@ -13,6 +13,12 @@ Indices = NDArray[np.uint32]
 
 NO_TABLE: Floats = np.empty((0, 0, 0, 0))
 """Stands for an absent [G, T, A, S] argument, so that one compiled version serves every call."""
+
+NO_POINTS: Floats = np.empty((0, 0, 0))
+"""The same for a [G, T, S] argument."""
+
+NO_MASK: Bools = np.empty((0, 0, 0, 0), bool)
+"""The same for a mask of actions."""
 
 
 class Dynamics(NamedTuple):
@@ -60,23 +66,40 @@ def back_up(
             out[state] = reward[state] + discount * total
 
 
+@inlined
+def back_up_chosen(
+    dynamics: Dynamics, chosen: Indices, reward: Floats, discount: float, after: Floats, out: Floats
+) -> None:
+    """`back_up` for the action `chosen` [S] in each state, given `reward` [A, S]."""
+    offsets, target, weight, _ = dynamics
+    for state in range(len(out)):
+        row, total = np.uint32(chosen[state] * len(out) + state), 0.0
+        for outcome in range(offsets[row], offsets[row + 1]):
+            total += weight[outcome] * after[target[outcome]]
+        out[state] = reward[chosen[state], state] + discount * total
+
+
 @kernel
 def sweep(
     dynamics: Dynamics,
     reward: Floats,
     discount: float,
     policy: Floats,
+    choice: Indices,
+    follows: bool,
+    allowed: Bools,
     goals: Ints,
     tail: Floats,
     heads: Floats,
-    choice: Indices,
+    points: Floats,
     q: Floats,
 ) -> None:
     """Carry `tail` [S], the values after an epoch, back to `heads` [G, S], for each of `goals`.
 
-    `reward` is [1 or G, 1 or T, A, S]. The worker follows `policy` [G, T, A, S]; with `NO_TABLE`
-    it maximises, and `choice` [G, T, S] receives its actions. Unless `q` is `NO_TABLE`, it
-    receives the Q-values [len(goals), T, A, S].
+    `reward` is [1 or G, 1 or T, A, S]. The worker plays `policy` [G, T, A, S]. With `NO_TABLE` it
+    `follows` the actions in `choice` [G, T, S], or else it maximises over the `allowed`
+    [G, T, A, S] and writes them there. Unless they are empty, `points` [len(goals), T, S] receives
+    the values, and `q` [len(goals), T, A, S] the Q-values, with -inf for what is not allowed.
     """
     n_actions, n_states = reward.shape[2:]
     after, now, scratch = np.empty(n_states), np.empty(n_states), np.empty(n_states)
@@ -87,20 +110,31 @@ def sweep(
         for clock in range(choice.shape[1] - 1, -1, -1):
             rewards = reward[min(goal, reward.shape[0] - 1), min(clock, reward.shape[1] - 1)]
             chosen = choice[goal, clock]
-            for state in range(n_states):
-                now[state] = 0.0 if policy.size else -np.inf
-            for action in range(n_actions):
+            if follows:
+                back_up_chosen(dynamics, chosen, rewards, discount, after, now)
+            else:
+                for state in range(n_states):
+                    now[state] = 0.0 if policy.size else -np.inf
+            for action in range(n_actions if q.size or not follows else 0):
                 row = q[place, clock, action] if q.size else scratch
                 back_up(dynamics, action, rewards[action], discount, after, row)
                 if policy.size:
                     share = policy[goal, clock, action]
                     for state in range(n_states):
                         now[state] += share[state] * row[state]
-                else:
+                elif not follows:
+                    if allowed.size:
+                        may = allowed[goal, clock, action]
+                        for state in range(n_states):
+                            row[state] = row[state] if may[state] else -np.inf
                     for state in range(n_states):
                         value, best, kept = row[state], now[state], chosen[state]
                         chosen[state] = np.uint32(action) if value > best else kept
                         now[state] = value if value > best else best
+            if points.size:
+                kept_values = points[place, clock]
+                for state in range(n_states):
+                    kept_values[state] = now[state]
             after, now = now, after
         for state in range(n_states):
             heads[goal, state] = after[state]

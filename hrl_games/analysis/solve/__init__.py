@@ -9,13 +9,14 @@ from hrl_games.analysis.best_response import with_tables
 from hrl_games.analysis.commitment import search_from_start
 from hrl_games.analysis.commitment.search import work_budget
 from hrl_games.analysis.engine.model import Model
+from hrl_games.analysis.engine.precision import UNDERFLOW
 from hrl_games.analysis.pure import enumeration_size, pure_plays
 from hrl_games.analysis.seats import ManagerSeat, Play, WorkerSeat
 from hrl_games.analysis.solve.continuation import MAX_STATES, mixed_candidates
 from hrl_games.analysis.solve.responses import pure_candidates
-from hrl_games.analysis.tolerance import DEFAULT_TOLERANCE
+from hrl_games.analysis.tolerance import DEFAULT_TOLERANCE, target
 from hrl_games.core.arrays import real_number, whole_number
-from hrl_games.core.errors import InputError, TooLargeError
+from hrl_games.core.errors import InputError
 from hrl_games.game.game import FeudalGame
 from hrl_games.game.pair import Pair
 
@@ -50,6 +51,9 @@ def solve(
         judge.consider(play)
         if judge.unbeatable:
             break
+    if judge.best is None and judge.undecided is not None:
+        message = f"no equilibrium can be established: {UNDERFLOW}. Try a larger discount."
+        raise SolveError(message, 0.0, with_tables(judge.undecided))
     small = model.live.sum() <= MAX_STATES
     if judge.best is None and small:
         for play in mixed_candidates(judge.closest, budget, seed):
@@ -69,8 +73,8 @@ def solve(
 def _pure(model: Model, budget: int, seed: int) -> Iterator[Play]:
     runs = None
     if model.game.n_goals > 1 and enumeration_size(model) <= min(_ENUMERATED, budget / 1000):
-        # With too many ties or equilibria to list, best responses will have to find one.
-        with suppress(TooLargeError):
+        # Where the equilibria cannot be listed, best responses will have to find one.
+        with suppress(InputError):
             yield from pure_plays(model)[:1]
             runs = 1  # every policy has been tried, but another way to break ties may earn more
     search = search_from_start(model, budget // 40)
@@ -84,6 +88,8 @@ class _Judge:
         self.model, self.tolerance = model, tolerance
         self.best: Pair | None = None
         self.closest: Play
+        self.undecided: Play | None = None
+        """One in which no fault shows, but whose values underflow."""
         self.value, self.gap, self.unbeatable = -float("inf"), float("inf"), False
 
     def consider(self, play: Play) -> bool:
@@ -97,9 +103,12 @@ class _Judge:
             TableCheck(seat, q) for seat, q in zip(seats, tables, strict=True) if q is not None
         )
         if any(check.witness for check in checks):
-            if (gap := max(float(seat.gains.max()) for seat in seats)) < self.gap:
+            if (gap := max(float(seat.everywhere.gains.max()) for seat in seats)) < self.gap:
                 self.gap, self.closest = gap, play
             return False
-        self.best, self.value = pair, seats[0].value + seats[0].thresholds.gain
-        self.unbeatable = self.value >= float(self.model.start @ self.model.flat_values)
+        if not all(seat.everywhere.passes for seat in seats):
+            self.undecided = play
+            return False
+        self.best, self.value = pair, float(target(seats[0].earned_from_start, self.tolerance)[0])
+        self.unbeatable = self.value >= float(self.model.start @ self.model.flat.values)
         return True

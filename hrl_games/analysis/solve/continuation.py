@@ -9,11 +9,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from hrl_games.analysis.engine.problem import Meter, one_hot
+from hrl_games.analysis.engine.epoch import Meter, one_hot
+from hrl_games.analysis.engine.valuation import Valuation
 from hrl_games.analysis.seats import Play
 from hrl_games.analysis.solve.indifference import sharpened
 from hrl_games.analysis.solve.logit import Logit
-from hrl_games.analysis.tolerance import goal_tie
+from hrl_games.analysis.tolerance import better_goals
 from hrl_games.core.arrays import Bools, Floats
 
 MAX_STATES = 1_200
@@ -51,11 +52,11 @@ def mixed_candidates(near: Play, limit: int, seed: int) -> Iterator[Play]:
 def _tempting(play: Play, allowed: Bools) -> Bools:
     """[G, S] The manager's best goal for one epoch, where it beats all that are `allowed`."""
     model = play.model
-    problem = model.problem("manager", play.manager, play.worker)
-    heads = problem.heads(problem.solve(model.live))
-    tie = goal_tie(model, heads)
-    beaten = heads.max(axis=0) > np.where(allowed, heads, -np.inf).max(axis=0) + tie
-    return np.asarray((one_hot(heads.argmax(axis=0), len(heads)) > 0) & beaten & model.live)
+    played = Valuation.solve(model.problem("manager", play.manager, play.worker), model.live)
+    heads = played.heads
+    held = played.under(one_hot(np.where(allowed, heads, -np.inf).argmax(axis=0), len(heads)))
+    best = one_hot(heads.argmax(axis=0), len(heads)) > 0
+    return best & better_goals(model, played, held)
 
 
 def _blurred(policy: Floats, allowed: Bools | bool, rng: np.random.Generator) -> Floats:

@@ -6,6 +6,8 @@ free to move, and Newton's method solves them.
 
 import numpy as np
 
+from hrl_games.analysis.engine.precision import TINY
+from hrl_games.analysis.engine.valuation import Valuation
 from hrl_games.analysis.seats import Play
 from hrl_games.core.arrays import Bools, Floats
 from hrl_games.game.game import PLAYERS
@@ -37,6 +39,12 @@ class _Support:
         """How much more each free choice is worth than its decision point's likeliest."""
         return np.asarray((q - np.take_along_axis(q, self.likeliest, axis=-2))[self.free])
 
+    def scales(self, sizes: Floats) -> Floats:
+        """The size of the two values that each gap lies between, given the Q-values' `sizes`."""
+        sizes = np.abs(sizes)
+        both = sizes + np.take_along_axis(sizes, self.likeliest, axis=-2)
+        return np.asarray(both[self.free] + TINY)
+
 
 def sharpened(play: Play) -> Play:
     """`play` with negligible choices dropped and the rest balanced, as far as that is possible."""
@@ -49,17 +57,19 @@ def sharpened(play: Play) -> Play:
             model, manager.with_probabilities(point[:cut]), worker.with_probabilities(point[cut:])
         )
 
-    def gaps(point: Floats) -> tuple[Floats, Floats]:
-        """Each gap, and the size of the values that it lies between."""
+    def valuations(point: Floats) -> list[Valuation]:
         trial = played(point)
-        first, second = (model.problem(p, trial.manager, trial.worker) for p in PLAYERS)
-        tables = first.heads(first.solve(model.live)), second.table(second.solve(model.live))
-        found = np.concatenate([manager.gaps(tables[0]), worker.gaps(tables[1])])
-        sizes = [model.largest(q, model.live)[0] or 1.0 for q in (tables[0], tables[1][:, 0])]
-        return found, np.repeat(sizes, [cut, len(found) - cut])
+        problems = (model.problem(player, trial.manager, trial.worker) for player in PLAYERS)
+        return [Valuation.solve(problem, model.live) for problem in problems]
+
+    def gaps(point: Floats) -> Floats:
+        first, second = valuations(point)
+        return np.concatenate([manager.gaps(first.heads), worker.gaps(second.table)])
 
     point = np.concatenate([manager.policy[manager.free], worker.policy[worker.free]])
-    residual, scale = gaps(point)
+    first, second = (valuation.absolute for valuation in valuations(point))
+    residual = gaps(point)
+    scale = np.concatenate([manager.scales(first.heads), worker.scales(second.table)])
     # Choices that tie whatever the others do need no balancing, and gridworlds have thousands.
     moving = np.flatnonzero(np.abs(residual / scale) > 1e-13)
     if not 0 < len(moving) <= _MAX_UNKNOWNS:
@@ -68,12 +78,12 @@ def sharpened(play: Play) -> Play:
     for column, unknown in enumerate(moving):
         nudged = point.copy()
         nudged[unknown] += _NUDGE
-        jacobian[:, column] = (gaps(nudged)[0] - residual) / (_NUDGE * scale)
+        jacobian[:, column] = (gaps(nudged) - residual) / (_NUDGE * scale)
     inverse = np.linalg.pinv(jacobian, rcond=1e-7)
     for _ in range(20):
         trial = point.copy()
         trial[moving] -= inverse @ (residual / scale)
-        found = gaps(trial)[0]
+        found = gaps(trial)
         if np.abs(found / scale).max() >= 0.9 * np.abs(residual / scale).max():
             break
         point, residual = trial, found

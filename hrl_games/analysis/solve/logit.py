@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hrl_games.analysis.engine.problem import CALL_WORK
+from hrl_games.analysis.engine.epoch import CALL_WORK
 from hrl_games.analysis.engine.sweeps import Dynamics
 from hrl_games.analysis.seats import Play
 from hrl_games.core.arrays import Bools, Floats, Ints

@@ -7,11 +7,10 @@ import numpy as np
 
 from hrl_games.analysis.commitment.local import constant_goals
 from hrl_games.analysis.commitment.reply import Reply, restricted
-from hrl_games.analysis.engine.problem import one_hot
-from hrl_games.analysis.engine.sweeps import Indices
+from hrl_games.analysis.engine.epoch import one_hot
+from hrl_games.analysis.engine.valuation import Valuation
 from hrl_games.analysis.seats import Play
-from hrl_games.analysis.tolerance import goal_tie
-from hrl_games.core.arrays import Floats
+from hrl_games.analysis.tolerance import better_goals
 
 _STARTS, _MOST_STARTS = 4, 30
 _CYCLES = 8
@@ -46,11 +45,11 @@ def _alternate(reply: Reply, limit: int, rng: np.random.Generator) -> tuple[Play
     cycles, least = 0, np.inf
     for turn in range(_ROUNDS):
         goals = reply.manager.argmax(axis=0)
-        heads, choice = _prospects(reply)
-        regrets = (heads.max(axis=0) - reply.values) * model.live
-        tie = goal_tie(model, heads)
-        tempted = np.flatnonzero(regrets > tie)
-        if (regret := regrets[tempted].sum()) < least:
+        losses = _prospects(reply)
+        heads, choice = -losses.heads, losses.choice
+        better = better_goals(model, losses, reply.kind, sign=-1.0)
+        tempted = np.flatnonzero(better.any(axis=0))
+        if (regret := (heads.max(axis=0) - reply.kind.values)[tempted].sum()) < least:
             least, closest = regret, (reply, choice)
         cycles += (key := hash(goals.tobytes())) in seen
         seen.add(key)
@@ -62,23 +61,23 @@ def _alternate(reply: Reply, limit: int, rng: np.random.Generator) -> tuple[Play
         else:
             worker = one_hot(choice, model.game.n_actions)
             problem = model.problem("manager", model.every_goal, worker)
-            heads = problem.heads(problem.solve(model.live, reply.values))
-            tempted = np.flatnonzero(heads.max(axis=0) > (reply.manager * heads).sum(axis=0) + tie)
-        goals[tempted] = heads.argmax(axis=0)[tempted]
+            best = Valuation.solve(problem, model.live, reply.values)
+            heads = best.heads
+            better = better_goals(model, best, best.under(reply.manager))
+            tempted = np.flatnonzero(better.any(axis=0))
+        goals[tempted] = np.where(better, heads, -np.inf).argmax(axis=0)[tempted]
         reply = Reply(model, one_hot(goals, len(heads)), reply.worker_values)
     return closest[0].completed(closest[1]), bool(least == 0)
 
 
-def _prospects(reply: Reply) -> tuple[Floats, Indices]:
-    """What each goal would earn the manager [G, S] if tried once, and the worker's actions.
+def _prospects(reply: Reply) -> Valuation:
+    """Minus what each goal would earn the manager if tried once.
 
     The worker breaks ties for the manager where its goals lead, and against it elsewhere, which
     gives it the least cause to deviate.
     """
     model = reply.model
-    kind = reply.favourable(reply.manager)
-    kind.heads(reply.values)
-    worker = one_hot(kind.choice, model.game.n_actions)
+    worker = one_hot(reply.kind.choice, model.game.n_actions)
     own = model.reached(reply.manager, worker, model.live.astype(np.float64))[:, :, None]
     unkind = restricted(model, reply.manager, np.where(own, worker > 0, reply.optimal), sign=-1.0)
-    return -unkind.heads(-reply.values), unkind.choice
+    return reply.kind.before(unkind, sign=-1.0)

@@ -7,6 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from hrl_games.analysis.tolerance import DEFAULT_TOLERANCE
 from hrl_games.core.arrays import Floats, finite_array
 from hrl_games.core.errors import InputError
 from hrl_games.experiments.plots.canvas import canvas, literal
@@ -16,11 +17,20 @@ from hrl_games.training.history import Measurement
 
 _MOST_POINTS = 2000
 _COLUMNS: dict[str, Any] = {"ncols": 2, "fontsize": "x-small", "frameon": False}
-_GAPS = {
-    "gain": ("gain from the start", "-"),
-    "gain_everywhere": ("largest gain anywhere", "--"),
-    "residual": ("Bellman residual", ":"),
-}
+_RELATIVE = [
+    ("relative_gap", "from the start", "-", "C0"),
+    ("relative_gap_everywhere", "largest anywhere", "--", "C1"),
+]
+"""Each line's field of `Measurement`, label, style and colour."""
+_IN_REWARDS = [
+    (f"{player}_{measure}", f"{player}: {label}", style, colour)
+    for player, colour in zip(PLAYERS, ("C0", "C1"), strict=True)
+    for measure, label, style in (
+        ("gain", "gain from the start", "-"),
+        ("gain_everywhere", "largest gain anywhere", "--"),
+        ("residual", "Bellman residual", ":"),
+    )
+]
 
 
 def plot_learning(
@@ -60,26 +70,29 @@ def plot_learning(
     return figure
 
 
-def plot_gaps(history: Sequence[Measurement], *, axes: Axes | None = None) -> Figure:
-    """Each player's gains from a best response, and its Bellman residual, during training."""
+def plot_gaps(
+    history: Sequence[Measurement], *, relative: bool = True, axes: Axes | None = None
+) -> Figure:
+    """The relative gap during training; or else each player's gains and Bellman residual."""
     if not isinstance(history, Sequence):
         raise InputError(f"give a run's history, not a {type(history).__name__}")
     if not history:
         raise InputError("the run has no measurements; train with check_every (--check-every)")
     figure, axes = canvas(axes, (8.5, 4.2))
-    episodes, largest = [row.episode for row in history], 0.0
-    for player, colour in zip(PLAYERS, ("C0", "C1"), strict=True):
-        for measure, (label, style) in _GAPS.items():
-            values = [getattr(row, f"{player}_{measure}") for row in history]
-            if None not in values:
-                marker = "o" if len(values) == 1 else None
-                label = f"{player}: {label}"
-                axes.plot(episodes, values, style, color=colour, marker=marker, label=label)
-                largest = max(largest, *values)
+    largest = 0.0
+    for measure, label, style, colour in _RELATIVE if relative else _IN_REWARDS:
+        if known := [row for row in history if getattr(row, measure) is not None]:
+            episodes, values = zip(
+                *((row.episode, getattr(row, measure)) for row in known), strict=True
+            )
+            marker = "o" if len(values) == 1 else None
+            axes.plot(episodes, values, style, color=colour, marker=marker, label=label)
+            largest = max(largest, *values)
     # Linear near 0, since an exact equilibrium has no place on a logarithmic axis.
-    floor = 10 ** (np.floor(np.log10(largest or 1)) - 6)
+    floor = DEFAULT_TOLERANCE if relative else 10 ** (np.floor(np.log10(largest or 1)) - 6)
     axes.set_yscale("symlog", linthresh=floor)
-    axes.set(xlabel="episode", ylabel="reward units", ylim=(-floor / 4, 2 * (largest or 1)))
+    unit = "relative gap (1 is 100%)" if relative else "reward units"
+    axes.set(xlabel="episode", ylabel=unit, ylim=(-floor / 4, 2 * max(largest or 1, floor)))
     axes.legend(loc="upper left", bbox_to_anchor=(1, 1), fontsize="small")
     axes.grid(alpha=0.25)
     return figure

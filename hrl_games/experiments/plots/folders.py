@@ -15,7 +15,7 @@ from hrl_games.experiments.plots.maps import plot_gains, plot_policy
 from hrl_games.experiments.schema import require_choice
 
 _LONGEST_PATH = 1000
-_USUAL_METRICS = ("nash_conv", "nash_start", "greedy_return")
+_USUAL_METRICS = ("relative_gap", "nash_start", "greedy_return")
 
 
 def draw_run(run: Result | SavedRun, folder: Path, kinds: Iterable[str]) -> list[Path]:

@@ -75,20 +75,25 @@ def plot_policy(
     return figure
 
 
-def plot_gains(game: FeudalGame, pair: Pair) -> Figure:
-    """The most that each player gains by a best response, from each place on the map."""
+def plot_gains(game: FeudalGame, pair: Pair, *, relative: bool = False) -> Figure:
+    """The most that each player gains by a best response, from each place on the map.
+
+    With `relative`, a gain is a share of the best response's value there, so far places show too.
+    """
     figure = Figure(figsize=(12, 4.8), layout="compressed")
     examination, layout = Checker(game).examine(pair), _layout(game)
     for player, axes in zip(PLAYERS, figure.subplots(1, 2), strict=True):
-        gains = examination.gains(player).reshape(game.n_states, -1).max(axis=1)
-        reachable = examination.checker.reachable(player).reshape(game.n_states, -1).any(axis=1)
+        gaps = examination.relative_gaps(player)
         # Round-off is no gain, and must not fill the colour scale.
-        gains[gains <= getattr(examination.nash_start, f"{player}_threshold")] = 0
+        gains = (gaps if relative else examination.gains(player)) * (gaps > 0)
+        gains = gains.reshape(game.n_states, -1).max(axis=1)
+        reachable = examination.checker.reachable(player).reshape(game.n_states, -1).any(axis=1)
         states = np.flatnonzero(reachable)[np.argsort(-gains[reachable], kind="stable")]
         states = states[np.unique(_cells(layout, states), return_index=True)[1]]
         scale = ScalarMappable(Normalize(0, gains.max() or 1), "YlOrRd")
         _paint(axes, layout, states, scale.to_rgba(gains[states])[:, :3])
-        figure.colorbar(scale, ax=axes, label="gain, in reward units", shrink=0.8)
+        unit = "relative gap" if relative else "gain, in reward units"
+        figure.colorbar(scale, ax=axes, label=unit, shrink=0.8)
         axes.set_title(f"The {player}'s largest gain by {_unit(game)}", fontsize="medium")
     return figure
 

@@ -19,7 +19,7 @@ _MOST_LABELLED_CELLS, _MOST_TICKS = 120, 30
 
 
 def plot_heat_map(
-    sweep: SavedSweep, metric: str = "nash_conv", *, across: str | None = None
+    sweep: SavedSweep, metric: str = "relative_gap", *, across: str | None = None
 ) -> Figure:
     """One cell for each point: a measure's interquartile mean, or a verdict's share.
 

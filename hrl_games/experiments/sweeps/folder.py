@@ -9,6 +9,7 @@ from hrl_games.core.errors import InputError
 from hrl_games.core.npz import read_npz, write_npz
 from hrl_games.experiments.folder import curves_from_arrays
 from hrl_games.experiments.manifest import read_json, read_manifest
+from hrl_games.experiments.migrations import with_gaps
 from hrl_games.experiments.settings import Settings
 from hrl_games.experiments.settings_file import read_settings, write_files
 from hrl_games.experiments.storage import Arrays
@@ -73,10 +74,10 @@ class SavedSweep:
         record = read_json(path)
         if record.get("identity") != self.identity(point, seed):
             raise InputError(f"{path} belongs to another sweep or run; delete it to run it again")
-        row = {name: record.get(name) for name in COLUMNS}
-        if not all(isinstance(row[name], int | float | None) for name in MEASURES):
+        if not all(isinstance(record.get(name), int | float | None) for name in MEASURES):
             raise InputError(f"{path} is damaged; delete it to run it again")
-        return row
+        record = with_gaps(record)
+        return {name: record.get(name) for name in COLUMNS}
 
     def checkpoint(self, point: int, seed: int) -> Arrays | None:
         path = self._path(point, seed, ".checkpoint.npz")

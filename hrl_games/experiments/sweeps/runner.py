@@ -95,11 +95,24 @@ def _folder_for(settings: Settings, inputs: dict[str, bytes], out: Path) -> Save
 
 def _unfinished(saved: SavedSweep, inputs: dict[str, bytes], seconds: float) -> list[Job]:
     keep, jobs = bool(saved.settings.sweep and saved.settings.sweep.keep_runs), []
+    finished = _finished(saved)
     for number, _, settings in saved.points:
         named = list(dotted(settings.given()).values())
         own = {name: content for name, content in inputs.items() if name in named}
         for seed in seeds_of(saved.settings):
-            if (saved.row(number, seed) or {}).get("status") != "done":
+            if (number, seed) not in finished:
                 identity, checkpoint = saved.identity(number, seed), saved.checkpoint(number, seed)
                 jobs.append(Job(number, seed, settings, own, seconds, keep, identity, checkpoint))
     return jobs
+
+
+def _finished(saved: SavedSweep) -> set[tuple[int, int]]:
+    """The point and seed of each run that need not be run again.
+
+    A row with no `pure_stackelberg_start` was judged by other rules. It stands only in a whole
+    sweep of such rows, so that no table pools the two kinds.
+    """
+    runs = [(point.number, seed) for point in saved.points for seed in seeds_of(saved.settings)]
+    done = {run: row for run in runs if (row := saved.row(*run)) and row["status"] == "done"}
+    current = {run for run, row in done.items() if row["pure_stackelberg_start"] is not None}
+    return set(done) if len(done) == len(runs) and not current else current

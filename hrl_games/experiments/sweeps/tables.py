@@ -18,6 +18,8 @@ MEASURES = {
     "manager_value": "report.value.manager",
     "worker_value": "report.value.worker",
     "hierarchy_cost": "report.hierarchy_cost",
+    "relative_gap": "report.nash.start.relative_gap",
+    "relative_gap_everywhere": "report.nash.everywhere.relative_gap",
     "nash_conv": "report.nash.start.nash_conv",
     "manager_gain": "report.nash.start.manager_gain",
     "worker_gain": "report.nash.start.worker_gain",
@@ -31,6 +33,8 @@ VERDICTS = {
     "nash_everywhere": "report.nash.everywhere.holds",
     "stackelberg_start": "report.stackelberg.start.verdict",
     "stackelberg_everywhere": "report.stackelberg.everywhere.verdict",
+    "pure_stackelberg_start": "report.stackelberg.start.pure_verdict",
+    "pure_stackelberg_everywhere": "report.stackelberg.everywhere.pure_verdict",
     "bellman": "report.bellman.holds",
 }
 _RESULTS = {"ending": "ending", **VERDICTS, **MEASURES}
