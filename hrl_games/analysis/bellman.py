@@ -17,6 +17,8 @@ from hrl_games.core.jit import inlined, kernel
 _LARGEST_FLOAT = float(np.finfo(np.float64).max)
 _BACKUP_NOISE = 1e-13
 _FLOAT32 = np.finfo(np.float32)
+_STALL = 64
+"""Learning stalls at a residual of eps / (2 * step size), so this covers steps down to 0.01."""
 
 
 class Limits(NamedTuple):
@@ -27,10 +29,10 @@ class Limits(NamedTuple):
     floor: float
     """For an entry whose exact value is 0."""
     zero: float
-    """The share of its size below which a value is 0."""
+    """The share of its size below which a value, or a difference of values, is 0."""
     noise: float = _BACKUP_NOISE
     """Of the entry's size."""
-    least: float = 0.0
+    least: float = TINY
 
 
 class Largest(NamedTuple):
@@ -56,9 +58,7 @@ class TableCheck:
         self.seat, self._table = seat, table
         # A residual of e can hide a gain of about e / (1 - discount).
         share = seat.tolerance * (1 - seat.game.discount(seat.player))
-        self._limits = Limits(
-            share, share * _least_reward(seat), round_off(seat.model, seat.player)
-        )
+        self._limits = Limits(share, share * _unit(seat), round_off(seat.model, seat.player))
         largest, residual, regret = self._measure(self._limits)
         self.residual = min(largest.figure, _LARGEST_FLOAT)
         self.threshold = (residual if residual.figure else largest).threshold
@@ -79,7 +79,7 @@ class TableCheck:
         with np.errstate(over="ignore"):
             if not np.array_equal(self._table, self._table.astype(np.float32)):
                 return False
-        seat, noise, least = self.seat, 4 * float(_FLOAT32.eps), float(_FLOAT32.tiny)
+        seat, noise, least = self.seat, _STALL * float(_FLOAT32.eps), float(_FLOAT32.tiny)
         _, residual, regret = self._measure(self._limits._replace(noise=noise, least=least))
         # Rounding can also tie two choices, and the worse one then costs a little at every step.
         gains, steps = seat.everywhere, 1 / (1 - seat.game.discount(seat.player))
@@ -149,13 +149,17 @@ class TableCheck:
         return next_epoch(state_last(self._table[:, :, 0]), self.seat.play.manager)
 
 
-def _least_reward(seat: Seat) -> float:
-    """The smallest magnitude of the player's reachable rewards that are not 0, or else 1."""
+def _unit(seat: Seat) -> float:
+    """The scale of an entry whose exact value is 0: the player's smallest reachable reward.
+
+    A lone penalty or jackpot would be the smallest too, so it counts for at most 1, or for the size
+    of the best value from the start if that is more.
+    """
     rewards, states = np.abs(seat.best.problem.reward), seat.model.reachable
     if rewards.shape[1] == 1:
         states = np.any(states, axis=0, keepdims=True)
     met = rewards[(rewards > 0) & states[:, None]]
-    return float(met.min()) if met.size else 1.0
+    return float(met.min(initial=max(float(seat.model.start @ seat.best.sizes), 1.0)))
 
 
 @kernel
@@ -180,27 +184,30 @@ def _measure(
         for state in range(n_states):
             if not judged[state]:
                 continue
-            index, top, best, regret = first + block * n_states + state, -np.inf, 0, 0.0
+            index, top, best = first + block * n_states + state, -np.inf, 0
             for choice in range(n_choices):
                 entry = block, choice, state
                 top = max(top, q[entry])
                 best = choice if exact[entry] > exact[block, best, state] else best
                 error = abs(backed_up[entry] - q[entry])
-                if error > found[1, 0] or not found[0, 2]:
+                if error > found[1, 0] or found[0, 2] == 0:
                     limit = threshold_at(exact[entry], abs(sizes[entry]), limits)
                     if error >= found[0, 0]:
                         found[0, 0], found[0, 1], found[0, 2] = error, index, limit
                     if error > max(limit, found[1, 0]):
                         found[1, 0], found[1, 1], found[1, 2] = error, index, limit
+            regret = played_size = 0.0
             for choice in range(n_choices):
+                entry = block, choice, state
                 # Halved, as the entries of a diverged table may be too far apart for a float.
-                regret += policy[block, choice, state] * (top / 2 - q[block, choice, state] / 2)
-            if 2 * regret > found[2, 0]:
-                limit = threshold_at(
-                    exact[block, best, state], abs(sizes[block, best, state]), limits
-                )
-                if 2 * regret > limit:
-                    found[2, 0], found[2, 1], found[2, 2] = 2 * regret, index, limit
+                regret += 2 * (policy[entry] * (top / 2 - q[entry] / 2))
+                played_size += policy[entry] * abs(sizes[entry])
+            if regret > found[2, 0]:
+                size = abs(sizes[block, best, state])
+                tie = limits.zero * max(size, played_size)
+                limit = max(threshold_at(exact[block, best, state], size, limits), tie)
+                if regret > limit:
+                    found[2, 0], found[2, 1], found[2, 2] = regret, index, limit
 
 
 def bellman_result(manager: TableCheck, worker: TableCheck) -> Bellman:

@@ -1,5 +1,6 @@
 """Each part of a report in words: its verdict or figure, and the explanation."""
 
+import math
 from decimal import ROUND_CEILING, Context, Decimal
 
 from hrl_games.analysis.engine.precision import UNDERFLOW
@@ -114,8 +115,9 @@ def bellman(result: Bellman | None) -> tuple[str, str]:
         )
     if result.only_float32:
         return "fail", (
-            "A table has only the precision of float32, and fails through that alone. Keep it in "
-            f"float64, or use a larger tolerance. {_bad_entry(result.witness, 'is not exact')}"
+            "A table has only the precision of float32, and that alone explains its errors. Learn "
+            "and keep it in float64, or use a larger tolerance. "
+            + _bad_entry(result.witness, "is not exact")
         )
     return "fail", _bad_entry(result.witness, "has not settled")
 
@@ -151,14 +153,12 @@ def _bad_entry(witness: BadEntry, unsettled: str) -> str:
     who, change = f"The {witness.player}'s", witness.expected - witness.found
     entry = f'at {witness.where.text}, the entry for "{witness.choice_text}" is {witness.found:.6g}'
     if witness.fault == "residual":
-        return (
-            f"{who} Q-table {unsettled}: {entry}, and an exact update would move it by "
-            f"{change:+.4g}."
-        )
+        move = f"by {change:+.4g}" if math.isfinite(change) else f"to {witness.expected:.6g}"
+        return f"{who} Q-table {unsettled}: {entry}, and an exact update would move it {move}."
     if witness.fault == "not greedy":
         return (
             f"{who} policy is not greedy in its Q-table: {entry} and is played, though another is "
-            f"higher by {change:.4g}."
+            f"higher{f' by {change:.4g}' if math.isfinite(change) else ''}."
         )
     return (
         f"{who} residuals are small, but its policy is not a best response: {entry} and is played, "

@@ -23,7 +23,7 @@ from hrl_games.analysis.results import (
 )
 from hrl_games.analysis.seats import ManagerSeat, WorkerSeat, pair_of, place
 from hrl_games.analysis.tolerance import DEFAULT_TOLERANCE, Estimate, target
-from hrl_games.core.arrays import Bools
+from hrl_games.core.arrays import Bools, Floats
 
 _REASONS: dict[str, tuple[Verdict, str]] = {
     "flat": ("proved", "the worker is optimal, and the manager earns the flat optimum"),
@@ -32,7 +32,10 @@ _REASONS: dict[str, tuple[Verdict, str]] = {
     "commitment": ("refuted", "the manager earns more by committing to other goals"),
     "mixture": ("refuted", "the manager earns more by committing to a mixture of goals"),
     "ties": ("refuted", "the manager earns more if the worker breaks its ties another way"),
-    "slip": ("refuted", "the manager earns more if the worker makes up a very small shortfall"),
+    "slip": (
+        "refuted",
+        "the manager earns more if the worker makes up a shortfall that is within the tolerance",
+    ),
     "pure": (
         "undecided",
         "a manager that mixes its goals might earn more, though none was found. The worker is "
@@ -69,7 +72,12 @@ class Judge:
         search = start.search
         search.run()
         from_start, witness = start.result([])
-        tried = [witness] if start.fault == "worker" else [witness, own]
+        everywhere, other = self._cases["everywhere"].result([witness] if witness else [])
+        if witness is None and other is not None and start.is_beaten_by(other):
+            from_start, witness = start.result([other])
+        if other is not None and not other.mixed:
+            search.offer(other)
+        tried = [witness, other] if start.fault == "worker" else [witness, other, own]
         floors = (float(self.model.start @ reply.floor) for reply in tried if reply is not None)
         mixed_lower = max([search.lower, *floors])
         return StackelbergScopes(
@@ -81,7 +89,7 @@ class Judge:
                 mixed_upper=max(search.mixed_upper, search.upper, mixed_lower),
                 adverse_value=float(self.model.start @ own.adverse_values),
             ),
-            self._cases["everywhere"].result([witness] if witness else [])[0],
+            everywhere,
         )
 
 
@@ -142,6 +150,9 @@ class _Case:
             self._witnesses.objective, self.budget, self.sides.likeliest, self.sides.bounds
         )
 
+    def is_beaten_by(self, reply: Reply) -> bool:
+        return self._witnesses.passes(reply)
+
     def result(self, hints: list[Reply]) -> tuple[Stackelberg, Reply | None]:
         """The verdicts, and the better commitment if there is one. `hints` may be such."""
         if self.fault == "worker":
@@ -160,7 +171,7 @@ class _Case:
             return self._result(pure, "proved" if pure == "pure" else None), None
         finding = "mixture" if better.mixed else "commitment"
         if (better.manager == self.sides.own.manager)[:, self.model.live].all():
-            finding = "slip" if self.fault else "ties"
+            finding = "slip" if self.fault == "lapse" else "ties"
         pure_verdict = "proved" if pure == "pure" else _REASONS[pure][0]
         return self._result(finding, pure_verdict, self._shown(better), better), better
 
@@ -185,7 +196,7 @@ class _Case:
         verdict, reason = _REASONS[finding]
         pure_verdict = pure_verdict or verdict
         if finding in ("flat", "bound", "pure") and not self._is_exact(finding):
-            reason += ", to within the tolerance"
+            reason += ", to within the tolerance and round-off"
         if better is not None:
             rests_on_ties = not self._witnesses.is_robust(better)
         else:
@@ -193,8 +204,9 @@ class _Case:
         return Stackelberg(verdict, pure_verdict, reason, rests_on_ties, witness)
 
     def _is_exact(self, finding: str) -> bool:
-        """Whether the bound behind `finding` would do without the tolerance, as far as is known."""
-        exact = Witnesses(*self._aim(0.0))
+        """Whether the bound behind `finding` is known to equal the pair's value, to many digits."""
+        earned = self._earned
+        exact = self._above(earned.values + 1e-9 * np.abs(earned.values))
         if finding == "flat":
             return bool(exact.objective.at_most(self.model.flat.ceiling)[0] <= exact.target)
         bound = self.search.upper if finding == "pure" else self.search.mixed_upper
@@ -240,11 +252,10 @@ class _Case:
 
     @cached_property
     def _witnesses(self) -> Witnesses:
-        return Witnesses(*self._aim(self.sides.manager.tolerance))
+        return self._above(target(self._earned, self.sides.manager.tolerance))
 
-    def _aim(self, tolerance: float) -> tuple[Objective, float]:
-        """What to maximise, and the score past which a commitment gains more than `tolerance`."""
-        targets = target(self._earned, tolerance)
+    def _above(self, targets: Floats) -> Witnesses:
+        """The commitments that earn more than `targets`, [1] from the start or [S] somewhere."""
         if self.scope == "start":
-            return Objective(self.model), float(targets[0])
-        return Objective(self.model, targets), 0.0
+            return Witnesses(Objective(self.model), float(targets[0]))
+        return Witnesses(Objective(self.model, targets), 0.0)

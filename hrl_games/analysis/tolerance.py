@@ -16,6 +16,8 @@ from hrl_games.game.game import Player
 
 DEFAULT_TOLERANCE = 1e-6
 
+_HUGE = 1e307
+
 
 def round_off(model: Model, player: Player) -> float:
     """The share of their size that round-off alone may put between two values, with room."""
@@ -94,22 +96,22 @@ def _compare(
             noise = share * max(abs(best_sizes[at]), abs(earned_sizes[at])) + TINY * lost[at]
             # Beside a best value of 0, the pair's own loss is the only scale that there is.
             scale = abs(best[at]) if abs(best[at]) > share * abs(best_sizes[at]) else gain
-            threshold = tolerance * scale + noise
+            threshold = min(tolerance * scale + noise, _HUGE)
             failing[at] = gain > threshold
             unknown[at] = lost[at] and not failing[at]
             if unknown[at] or gain > noise:
-                relative[at] = 1.0 if unknown[at] else min(gain / scale, 1e300)
+                relative[at] = 1.0 if unknown[at] else min(gain / scale, _HUGE)
             if (failing[at], gain) > worst:
                 worst, shown = (failing[at], gain), threshold
     return shown
 
 
 def target(earned: Estimate, tolerance: float) -> Floats:
-    """The highest value whose gain over `earned` passes, by the rule of `Gains`."""
+    """The value up to which every gain over `earned` passes, by the rule of `Gains`."""
     level = earned.values + earned.noise + TINY * earned.lost
     with np.errstate(over="ignore"):
-        level = level / np.where(level < 0, 1 + tolerance, max(1 - tolerance, EPSILON))
-    return np.minimum(level, np.finfo(np.float64).max / 4)
+        above = level / (1 - tolerance) if tolerance < 1 else _HUGE
+    return np.where(level < 0, level / (1 + tolerance), np.minimum(above, _HUGE))
 
 
 class Ties(NamedTuple):
@@ -134,10 +136,9 @@ def worker_ties(model: Model, best: Valuation) -> Ties:
         largest = model.pay_magnitude.max() / (1 - model.game.worker_discount)
         close = q >= (top - 2 * wide * largest)[:, :, None]
         if np.count_nonzero(close) > np.count_nonzero(optimal):
-            # An action's own size helps it to tie only in its last digits. So large rewards that
-            # cancel leave an action in doubt, and do not make it optimal.
+            # An action's own large rewards may leave it in doubt, but never make it optimal.
             sizes = best.absolute.table
-            optimal = q + narrow / 1000 * sizes >= (q - narrow * sizes).max(axis=2, keepdims=True)
+            optimal = q >= (q - narrow * sizes).max(axis=2, keepdims=True)
             plausible = q + wide / 4 * sizes >= (q - wide * sizes).max(axis=2, keepdims=True)
     if (unknown := best.lost_points & model.reachable).any():
         plausible = plausible | (unknown[:, :, None] & (q >= top[:, :, None] - 2 * TINY))
@@ -156,7 +157,7 @@ def _within(q: Floats, top: Floats, share: float) -> Bools:
 
 def better_goals(model: Model, offered: Valuation, held: Valuation, sign: float = 1.0) -> Bools:
     """[G, S] The goals whose heads in `offered`, times `sign`, beat the manager's `held` values."""
-    size = np.maximum(np.abs(offered.absolute.heads) / 1000, held.sizes)  # as for the worker
+    size = np.maximum(np.abs(offered.absolute.heads), held.sizes)
     beats = sign * offered.heads > held.values + tie_share(model, "manager") * size
     return np.asarray(beats & model.live)
 

@@ -39,9 +39,10 @@ def target(world: World) -> list[Ints]:
 
 
 def steps_to_reward(world: World) -> int:
-    """The fewest steps in which an episode can come to one of the `best_outcomes`."""
-    steps = steps_from(world, np.flatnonzero(world.start))
-    return int(steps[world.row[best_outcomes(world)] // world.n_actions].min()) + 1
+    """The fewest steps to the most that a step pays. If that is a cost, to the `best_outcomes`."""
+    steps = steps_from(world, np.flatnonzero(world.start))[world.row // world.n_actions]
+    most = world.reward[np.isfinite(steps)].max()
+    return int(steps[best_outcomes(world) if most < 0 else world.reward == most].min()) + 1
 
 
 def start(world: World) -> list[Ints]:

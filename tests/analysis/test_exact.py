@@ -205,3 +205,35 @@ def test_small_games(batch):
 def test_corridors(length, seeds):
     seen = sum((check_corridor(seed, length) for seed in seeds), Counter())
     assert min(seen[kind] for kind in (True, False, "proved", "refuted")) > 0
+
+
+@pytest.mark.parametrize(
+    ("discount", "seeds"),
+    [(0.999, [11293, 12175]), (0.9999, [1101, 2086]), (1 - 1e-9, [4805, *range(60)])],
+)
+def test_the_bounds_hold_for_a_very_patient_worker(discount, seeds):
+    # The tree inverts the epoch's matrix, which multiplies round-off by the horizon, twice over.
+    for seed in seeds:
+        rng = np.random.default_rng(seed)
+        n_states, n_goals, n_actions, period = [
+            (2, 2, 2, 1),
+            (3, 2, 2, 2),
+            (2, 3, 3, 2),
+            (3, 2, 3, 1),
+        ][seed % 4]
+        draws = [
+            rng.integers(n_states, size=(n_states, n_actions)) for _ in range(rng.integers(1, 3))
+        ]
+        rewards = rng.integers(0, 4, (n_states, n_actions))
+        world = hg.World.from_arrays(
+            np.eye(n_states)[draws].mean(axis=0), rewards, np.eye(n_states)[0]
+        )
+        pay = rng.integers(0, 4, (n_states, n_goals, n_actions))
+        game = hg.FeudalGame(
+            world, pay, period=period, manager_discount=0.5, worker_discount=discount
+        )
+        exact, upper = Exact(game), hg.best_commitment(game).upper
+        for goals in itertools.product(range(n_goals), repeat=n_states):
+            assert exact.from_start(commit(exact, np.eye(n_goals)[list(goals)]).values) <= upper, (
+                seed
+            )

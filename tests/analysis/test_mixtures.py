@@ -86,6 +86,23 @@ def test_a_mixture_refutes_the_best_pure_commitment():
     assert not report.holds("stackelberg.start")
 
 
+def test_a_mixture_that_one_scope_finds_counts_in_the_other():
+    # With so small a budget the two searches often find different things.
+    for seed in range(60):
+        game = hg.random_game(3, 3, seed=seed)
+        scopes = hg.check(game, hg.best_commitment(game).pair, budget=1e7).stackelberg
+        if (witness := scopes.everywhere.witness) and witness.where.state == 0:
+            assert scopes.start.verdict == "refuted"
+            assert scopes.start.mixed_lower >= witness.value - TIE
+        assert scopes.start.verdict != "refuted" or scopes.everywhere.verdict == "refuted"
+
+
+def test_a_game_with_one_goal_needs_no_budget():
+    game = hg.random_game(30, 1)
+    scopes = hg.check(game, answered(game, np.ones((30, 1))), budget=0).stackelberg
+    assert scopes.start.verdict == scopes.everywhere.verdict == "proved"
+
+
 def test_a_witness_that_needs_no_tie_is_preferred():
     # Under goal 1 the worker may earn the manager 3 or 0, and under goal 2 it surely earns it 2.
     game = one_state([1, 3, 0, 2], [[1, 0, 0, 0], [0, 1, 1, 0], [0, 0, 0, 1]])

@@ -1,5 +1,6 @@
 """The relative gap, and a report whose sentences agree with its figures."""
 
+import json
 import re
 
 import numpy as np
@@ -58,6 +59,23 @@ def test_a_table_that_fails_only_by_being_float32_is_told_so(error, said):
     report = hg.check(game, hg.Pair(**{k: a.astype(np.float32) for k, a in pair.arrays().items()}))
     assert not report.holds("bellman")
     assert report.bellman.only_float32 == ("float32" in words(report)) == said
+
+
+@pytest.mark.parametrize("step_size", [0.5, 0.1, 0.01])
+def test_a_table_that_stalled_in_float32_is_told_so(step_size):
+    q, step, discount = np.float32([0, step_size, 0.99])
+    while (moved := q + step * (1 + discount * q - q)) != q:
+        q = moved
+    game = one_state([0], [[1]], worker_discount=0.99)
+    assert hg.check(game, hg.Pair(manager_q=[[0]], worker_q=[[[[q]]]])).bellman.only_float32
+
+
+@pytest.mark.parametrize("tolerance", [1, 1e300])
+def test_a_tolerance_that_passes_any_gain_does_so_for_commitments_too(tolerance):
+    game = one_state([0, 1e10], np.eye(2))
+    report = hg.check(game, playing(game, [[0], [1]]), tolerance=tolerance)
+    assert report.holds("nash.start") == report.holds("stackelberg.start") is True
+    assert json.loads(json.dumps(report.to_dict(), allow_nan=False)) == report.to_dict()
 
 
 def test_a_float64_table_with_as_small_an_error_is_not_called_float32():

@@ -73,21 +73,40 @@ def test_a_rare_jackpot_hides_no_gain_of_the_managers():
     assert from_start(game, playing(game, [[0], [1]], goal=1)) == (True, "proved")
 
 
-def test_rewards_that_cancel_under_another_action_make_no_tie():
-    # Action 1 wins or loses 1e12 with equal chances, and then 1 less than action 0.
-    world = hg.World(
-        state=[0, 0, 0],
+def one_gamble(rewards):
+    """One state. Action 0 pays `rewards[0]`, and action 1 either of the others."""
+    columns = {"state": [0, 0, 0], "next_state": [0, 0, 0], "terminated": [0, 0, 0]}
+    return hg.World(
+        **columns,
         action=[0, 1, 1],
         probability=[1, 0.5, 0.5],
-        next_state=[0, 0, 0],
-        reward=[1, 1e12, -1e12],
-        terminated=[0, 0, 0],
+        reward=rewards,
         start=[1],
         n_actions=2,
     )
-    game = hg.flat_game(world, 0.5)
-    assert hg.best_commitment(game).pair.worker_policy.ravel().tolist() == [1, 0]
-    assert hg.check(game, playing(game, 0)).nash.start.worker_threshold == close(2.00002e-6)
+
+
+@pytest.mark.parametrize("stake", [1e12, 1e15, 1e24])
+def test_rewards_that_cancel_under_another_action_make_no_tie(stake):
+    class Gamble(hg.OnGoal):
+        def pay(self, world, goal):
+            return np.array([1, stake, -stake])
+
+    # The manager would like the gamble, which is worth 1 less to the worker at every step.
+    game = hg.FeudalGame(
+        one_gamble([1, 2, 2]), Gamble([0]), manager_discount=0.5, worker_discount=0.5
+    )
+    report = hg.check(game, playing(game, 0))
+    assert report.nash.start.worker_threshold == close(2.00002e-6)
+    assert report.stackelberg.start.verdict != "refuted"
+    assert report.stackelberg.start.lower == close(2)
+
+
+def test_a_sure_reward_is_not_hidden_by_the_round_off_of_a_gamble():
+    game = hg.FeudalGame(one_gamble([1, 1e12, -1e12]), [np.eye(2)[::-1]], manager_discount=0.5)
+    assert hg.best_commitment(game).value == close(2)
+    text = hg.check(game, playing(game, [[1], [0]])).stackelberg.start.reason
+    assert text.endswith("to within the tolerance and round-off")
 
 
 def test_bounds_cover_large_rewards_that_cancel():
@@ -185,6 +204,20 @@ def test_an_entry_that_is_truly_zero_has_a_floor_that_nothing_raises(elsewhere, 
     pair = hg.solve(game)
     pair.worker_q[1] = learned
     assert hg.check(game, pair).holds("bellman") == holds
+
+
+@pytest.mark.parametrize("penalty", [0, 1, 1e9])
+def test_a_lone_penalty_does_not_raise_the_floor(penalty):
+    game = one_state([0, 0], [[0, -penalty]])
+    pair = with_tables(game, playing(game, 0))
+    pair.worker_q += 1e-3
+    assert not hg.check(game, pair).holds("bellman")
+
+
+def test_exact_tables_of_rewards_that_underflow_do_not_fail():
+    game = one_state([0, 0], [[1e-307, 0]])
+    result = hg.check(game, with_tables(game, playing(game, 0))).bellman
+    assert (result.holds, result.decided) == (False, False)
 
 
 def test_a_far_entry_is_judged_by_its_own_size():

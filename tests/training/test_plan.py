@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import hrl_games as hg
-from tests.games import noisy_game
+from tests.games import noisy_game, ring
 
 ROOMS = hg.four_rooms()
 
@@ -45,6 +45,7 @@ def test_a_callback_can_stop_the_run():
 def test_a_reward_beyond_max_steps_gets_a_warning():
     hg.train(ROOMS, 1, max_steps=9)  # green is first entered on step 9
     hg.train(ROOMS, 1, max_steps=8, exploring_starts=True)
+    hg.train(hg.flat_game(ring([0] * 20, terminates=True).world), 1, max_steps=8)
     with pytest.warns(UserWarning, match="is 9 steps from the start, and max_steps is 8"):
         hg.train(ROOMS, 1, max_steps=8)
 

@@ -50,7 +50,7 @@ class Commitment:
         return dict(plain(self))
 
     def __str__(self) -> str:
-        if self.closed:
+        if self.closed and self.upper - self.value <= DEFAULT_TOLERANCE * abs(self.value):
             text = f"The best pure commitment earns {self.value:.6g} from the start."
         else:
             text = (

@@ -9,6 +9,9 @@ Averaging over the allowed goals too gives a linear epoch operator with matrix M
 `x = v - M v`, where `v` holds the worker's values at an epoch's start. They lie in a small box,
 and `v = inverse(I - M) x`. Each pass over the clock narrows the slacks and the box.
 
+The inverse multiplies any error in the box by the horizon, so every bound is widened by its own
+round-off.
+
 B is the number of cases, which are handled together. A form is an array [..., S + 1, B] of the
 coefficients of S unknowns and then a constant.
 """
@@ -29,6 +32,8 @@ from hrl_games.core.arrays import Bools, Floats
 
 PASSES = 2
 SWEEPS = 10
+_NOISE = 16 * EPSILON
+"""The round-off of a sum, as a share of its terms' magnitudes."""
 
 
 class Known(NamedTuple):
@@ -53,8 +58,10 @@ class Differences:
         points = sizes.points.transpose(1, 2, 0)[..., None]
         self.margin = 2 * (round_off(model, "worker") * points + TINY)
         """[T, S, G, 1] Covers the width of a tie under any policy, and the leads' round-off."""
-        # Widens each box, so that round-off cannot build up along a branch of the search.
-        self.noise = 8 * EPSILON * (sizes.values * model.live)[:, None]
+        self.sizes = (sizes.values * model.live)[:, None]
+        """[S, 1] Bounds the magnitudes of the worker's values at an epoch's start."""
+        self.noise = _NOISE * game.period * points[0]
+        """[S, G, 1] The round-off of one backup of those values."""
         moves = np.zeros((len(offsets) - 1, game.n_states))
         np.add.at(moves, (np.repeat(np.arange(len(moves)), np.diff(offsets)), target), weight)
         self.moves = game.worker_discount * moves.reshape(game.n_actions, game.n_states, -1)
@@ -97,10 +104,9 @@ class Differences:
 
         bounds, lowest, highest = self._intervals(allowed, known.values, lead)
         worth = (lowest + highest).transpose(1, 0, 2) / 2
-        heads, slack = self._pass(identity, lead, tighten=False)
+        heads, slack = self._pass(identity, self.sizes, lead, tighten=False)
         mean = np.einsum("sgb,sgkb->skb", share, heads)
-        # The transpose needs no swap of rows, which would spread one state's round-off to others.
-        inverse = np.linalg.inv((identity - mean)[:, :-1].transpose(2, 1, 0)).transpose(2, 1, 0)
+        inverse = _inverse((identity - mean)[:, :-1].transpose(2, 0, 1)).transpose(1, 2, 0)
         mean_slack = (share * slack).sum(axis=1)
         low, high = _less_mean(low, high, share)
         lowest, highest = _less_mean(lowest, highest, share)
@@ -110,22 +116,24 @@ class Differences:
 
         for _ in range(PASSES):
             # The box, as forms in unknowns that each run from -1 to 1.
-            middle, radius = (most + least) / 2, np.abs(most - least) / 2 + self.noise
+            middle, radius = (most + least) / 2, np.abs(most - least) / 2
+            sizes = np.einsum("skb,kb->sb", np.abs(inverse), np.abs(middle) + radius)
+            radius = radius + _NOISE * sizes
             box, values = identity * radius[:, None], np.empty(mean.shape)
             box[:, -1] = middle
             values[:, :-1], values[:, -1] = (
                 inverse * radius,
                 np.einsum("skb,kb->sb", inverse, middle),
             )
-            heads, slack = self._pass(values, lead, tighten=True)
+            heads, slack = self._pass(values, sizes, lead, tighten=True)
             heads -= (values - box)[:, None]
-            centre, reach = heads[:, :, -1], _reach(heads) + slack
+            centre, reach = heads[:, :, -1], _reach(heads) + slack + _NOISE * sizes[:, None]
             least = np.maximum(least, np.where(allowed, centre - reach, np.inf).min(axis=1))
             most = np.minimum(most, np.where(allowed, centre + reach, -np.inf).max(axis=1))
 
         work = len(lead) * len(self.moves) * heads.size * (len(self.moves) + n_states // 16)
         self.meter.work += (PASSES + 1) * (work + 4 * len(lead) * CALL_WORK) + n_cases * n_states**3
-        middle, radius = values[:, -1], _reach(values)
+        middle, radius = values[:, -1], _reach(values) + _NOISE * sizes
         np.maximum(bounds[:, 0], middle - radius, out=bounds[:, 0])
         np.minimum(bounds[:, 1], middle + radius, out=bounds[:, 1])
         return Known(lead, bounds, centre - reach, centre + reach), worth
@@ -152,26 +160,31 @@ class Differences:
                     gaps = q[:, None, :, 1] - q[None, :, :, 0]
                     np.minimum(lead[clock], gaps, out=lead[clock], where=self.reachable[clock])
                 heads = q.max(axis=0)
-            least, most = (heads[:, 0] + barred).min(axis=1), (heads[:, 1] - barred).max(axis=1)
+            lowest, highest = heads[:, 0] - self.noise, heads[:, 1] + self.noise
+            least, most = (lowest + barred).min(axis=1), (highest - barred).max(axis=1)
             bounds = np.stack(
                 [np.maximum(least, bounds[:, 0]), np.minimum(most, bounds[:, 1])], axis=1
             )
-        return bounds, heads[:, 0], heads[:, 1]
+        return bounds, lowest, highest
 
-    def _pass(self, values: Floats, lead: Floats, tighten: bool) -> tuple[Floats, Floats]:
-        """Carry the forms `values` [S, S + 1, B] back over an epoch.
+    def _pass(
+        self, values: Floats, sizes: Floats, lead: Floats, tighten: bool
+    ) -> tuple[Floats, Floats]:
+        """Carry the forms `values` [S, S + 1, B], whose terms sum to `sizes` [S, B], over an epoch.
 
         Returns each goal's form [S, G, S + 1, B], and how far its value may be from that form
         [S, G, B]. With `tighten`, the unknowns run from -1 to 1 and `lead` is narrowed in place.
         """
         n_actions = len(self.moves)
         forms, slack = values[:, None], np.zeros(lead.shape[3:])
+        noise = _NOISE * sizes[:, None]
         for clock in range(len(lead) - 1, -1, -1):
             pay, ahead = self.pay[clock], lead[clock]
             q = _times(self.moves, forms)
             constant = q[..., -1, :] + pay
+            noise = _times(self.moves, noise) + _NOISE * np.abs(pay)
             for one, other in combinations(range(n_actions), 2) if tighten else ():
-                reach = _reach(q[one] - q[other])
+                reach = _reach(q[one] - q[other]) + noise[one] + noise[other]
                 reach = reach + _times(np.abs(self.moves[one] - self.moves[other]), slack)
                 gap = constant[one] - constant[other]
                 for pair, bound in (((one, other), reach + gap), ((other, one), reach - gap)):
@@ -184,7 +197,8 @@ class Differences:
             half = np.maximum((ahead * chance).sum(axis=1).max(axis=0), 0.0) / 2
             forms = np.einsum("asgb,asgkb->sgkb", chance, q)
             forms[:, :, -1] = (chance * constant).sum(axis=0) + half
-            slack = (chance * _times(self.moves, slack)).sum(axis=0) + half
+            noise = (chance * noise).sum(axis=0) + _NOISE * half
+            slack = (chance * _times(self.moves, slack)).sum(axis=0) + half + noise
         return forms, slack
 
 
@@ -194,6 +208,15 @@ def _largest_sizes(model: Model, actions: Bools) -> Valuation:
     problem = model.problem("worker", model.every_goal)
     problem = replace(problem, reward=magnitude, magnitude=None, allowed=actions)
     return Valuation(problem, model.live, problem.solve(model.live, rough=True))
+
+
+def _inverse(matrices: Floats) -> Floats:
+    """[B, S, S] Right inverses, in which no state's round-off spreads to one that cannot reach it.
+
+    Inverting the transpose swaps no rows. That gives a left inverse, which one step refines.
+    """
+    inverse = np.linalg.inv(matrices.swapaxes(1, 2)).swapaxes(1, 2)
+    return np.asarray(inverse + inverse @ (np.eye(matrices.shape[1]) - matrices @ inverse))
 
 
 def _times(matrix: Floats, array: Floats) -> Floats:
@@ -209,6 +232,8 @@ def _reach(forms: Floats) -> Floats:
 
 def _less_mean(low: Floats, high: Floats, share: Floats) -> tuple[Floats, Floats]:
     """Bounds on each goal's value less the mean of all under `share`; all are [S, G, B]."""
+    noise = _NOISE * (np.abs(low) + np.abs(high))
+    low, high = low - noise, high + noise
     own = share * (high - low)
     mean_low, mean_high = ((share * bound).sum(axis=1, keepdims=True) for bound in (low, high))
     return low - mean_high + own, high - mean_low - own

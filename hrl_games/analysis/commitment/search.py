@@ -38,7 +38,10 @@ class Search:
         self.objective, self.model, self.budget = objective, objective.model, budget
         self.best, self._bounds = first, bounds
         self.spent = 0
-        self.mixed_upper = float(objective.at_most(self.model.flat.ceiling)[0])
+        ceiling = self.model.flat.ceiling
+        if self.model.game.n_goals == 1:  # there is no other commitment
+            ceiling = np.minimum(ceiling, first.ceiling)
+        self.mixed_upper = float(objective.at_most(ceiling)[0])
         """A bound that covers mixed manager policies too."""
         self.lower = float(objective.score(first.floor)[0])
         self._bar = objective.to_beat(first)

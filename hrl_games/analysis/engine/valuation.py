@@ -148,7 +148,7 @@ def ceiling(problem: Problem, live: Bools, guess: Floats | None = None) -> Float
     if problem.magnitude is None:
         return Valuation.solve(problem, live, guess).ceiling
     raised = Valuation.solve(shifted(problem, _error(problem)), live, guess)
-    return np.asarray(raised.values + TINY * raised.lost)
+    return np.asarray(raised.values + _error(problem) * np.abs(raised.values) + TINY * raised.lost)
 
 
 def _error(problem: Problem) -> float:
