@@ -54,6 +54,15 @@ def trained(episodes):
     return lambda game: hg.train(game, episodes=episodes, seed=0).pair
 
 
+def slippery_room(side):
+    """Its values span dozens of orders of magnitude."""
+    floor = "." * (side - 1)
+    rows = ["S" + floor, *[floor + "."] * (side - 2), floor + "G"]
+    world = hg.World.from_map("\n".join(rows), slip=0.1)
+    rule = hg.EnterGoal([(side - 1, side - 1), (0, 0)])
+    return hg.FeudalGame(world, rule, manager_discount=0.99)
+
+
 CHECKS = {
     "default game, trained": (hg.four_rooms, {}, trained(5000)),
     "260 goals, T = 10, solved": (hg.four_rooms, {"goals": "all", "period": 10}, solve),
@@ -64,6 +73,7 @@ CHECKS = {
     ),
     "260 goals, T = 10, trained": (hg.four_rooms, {"goals": "all", "period": 10}, trained(5000)),
     "T = 100, discounts 0.9999": (hg.four_rooms, {"period": 100, **PATIENT}, random_tables),
+    "a slippery room of 100 x 100 tiles": (slippery_room, {"side": 100}, trained(300)),
     "100,000 random states, discounts 0.9999": (
         random_game,
         {"n_states": 100_000, **PATIENT},

@@ -27,7 +27,7 @@ from hrl_games.worlds.world import World
 Player: TypeAlias = Literal["manager", "worker"]
 PLAYERS: tuple[Player, Player] = ("manager", "worker")
 
-WORKER_TABLES = 10
+WORKER_TABLES = 15
 """How many arrays the size of the worker's table training and a check may hold at once."""
 
 

@@ -48,7 +48,7 @@ class Objective:
     def to_beat(self, best: Reply) -> float:
         """The score that makes a commitment worth having, once `best` is known."""
         # Where rewards cancel, round-off is large, and must not hide a commitment that has none.
-        sizes = np.minimum(best.kind.sizes, 1e4 * np.abs(best.values))
-        margin = 0.75 * round_off(self.model, "manager") * sizes
+        share = 0.75 * round_off(self.model, "manager")
+        margin = np.minimum(share * best.kind.sizes, 1e4 * share * np.abs(best.values))
         score = float(self.score(best.values + margin)[0])
         return score if self.targets is None else max(score, 0.0)
