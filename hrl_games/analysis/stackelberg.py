@@ -75,8 +75,7 @@ class Judge:
         everywhere, other = self._cases["everywhere"].result([witness] if witness else [])
         if witness is None and other is not None and start.is_beaten_by(other):
             from_start, witness = start.result([other])
-        if other is not None and not other.mixed:
-            search.offer(other)
+        search.offer(other)
         tried = [witness, other] if start.fault == "worker" else [witness, other, own]
         floors = (float(self.model.start @ reply.floor) for reply in tried if reply is not None)
         mixed_lower = max([search.lower, *floors])
@@ -164,8 +163,8 @@ class _Case:
         known = list(dict.fromkeys([search.best, self.sides.own, *hints]))
         budget = int(_WITNESS_SHARES[self.scope] * self.budget)
         better = self._witnesses.find(known, self.sides.bounds, budget)
-        if better is not None and not better.mixed:
-            search.offer(better)
+        for reply in (*hints, better):
+            search.offer(reply)
         pure = self._pure_finding()
         if better is None:
             return self._result(pure, "proved" if pure == "pure" else None), None

@@ -73,9 +73,9 @@ class Search:
         while self._tree is None and self.lower <= target < self.upper and self._step():
             pass
 
-    def offer(self, reply: Reply) -> bool:
-        """Make the pure commitment of `reply` the best, if it is better."""
-        if self.objective.score(reply.values)[0] <= self._bar:
+    def offer(self, reply: Reply | None) -> bool:
+        """Make the commitment of `reply` the best, if it is pure and better."""
+        if reply is None or reply.mixed or self.objective.score(reply.values)[0] <= self._bar:
             return False
         if (lower := float(self.objective.score(reply.floor)[0])) <= self.lower:
             return False
