@@ -12,7 +12,7 @@ _LEAST_RESIDUAL, _LEAST_VALUE = 1e-310, 1e-305
 _COLLAPSE = 1e-5
 _FINE, _COARSE = 1e-8, 1e-3
 """The accuracy of an evaluation once the policy has settled, and at most before that."""
-_WIDE_RANGE = 1e-24
+_WIDE_RANGE = 1e-28
 
 
 class Convergence:

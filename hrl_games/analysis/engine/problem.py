@@ -45,7 +45,7 @@ class Problem(Epoch):
             # evaluation. So values that still double get a guess, and where progress is slow,
             # plain sweeps get a growing share of the work.
             if self.maximises and not self.allowed.size and progress.step == _SCOUTING_STEP:
-                if (change > terms / 2).any():
+                if ((change > terms / 2) & (improved > 0)).any():
                     values = np.where(live, scouted(self.dynamics, self.discount, values), values)
                     self.meter.work += 5 * len(self.dynamics.target)
             elif improves and progress.step > _SCOUTING_STEP and progress.is_slow:
