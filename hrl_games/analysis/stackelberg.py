@@ -22,7 +22,7 @@ from hrl_games.analysis.results import (
     Verdict,
 )
 from hrl_games.analysis.seats import ManagerSeat, WorkerSeat, pair_of, place
-from hrl_games.analysis.tolerance import DEFAULT_TOLERANCE, Estimate, target
+from hrl_games.analysis.tolerance import Estimate, target
 from hrl_games.core.arrays import Bools, Floats
 
 _REASONS: dict[str, tuple[Verdict, str]] = {
@@ -218,8 +218,7 @@ class _Case:
             adverse = self.model.start[None] @ adverse
         else:
             adverse = np.where(self.model.live, adverse, earned.values)
-        negligible = DEFAULT_TOLERANCE * np.abs(earned.values) + earned.noise
-        return bool((earned.values - adverse > negligible).any())
+        return bool((earned.values - adverse > earned.negligible).any())
 
     def _shown(self, better: Reply) -> BetterCommitment:
         origin, where, earned = self.model.start, None, self.sides.manager.value

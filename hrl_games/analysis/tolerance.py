@@ -49,6 +49,11 @@ class Estimate(NamedTuple):
     def noise(self) -> Floats:
         return self.share * np.abs(self.sizes)
 
+    @property
+    def negligible(self) -> Floats:
+        """A difference from each value that is too small to mention, whatever the tolerance."""
+        return DEFAULT_TOLERANCE * np.abs(self.values) + self.noise
+
 
 class Gains:
     """What a `best` response gains over the values that a pair has `earned`, at each point.

@@ -13,7 +13,8 @@ from hrl_games.analysis.commitment.search import Search, work_budget
 from hrl_games.analysis.engine.epoch import one_hot
 from hrl_games.analysis.engine.model import Model
 from hrl_games.analysis.results import plain
-from hrl_games.analysis.tolerance import DEFAULT_TOLERANCE, round_off
+from hrl_games.analysis.seats import from_start
+from hrl_games.analysis.tolerance import DEFAULT_TOLERANCE
 from hrl_games.game.game import FeudalGame
 from hrl_games.game.pair import Pair
 
@@ -78,8 +79,8 @@ def best_commitment(game: FeudalGame, *, budget: int = DEFAULT_BUDGET) -> Commit
     search = search_from_start(Model(game), work_budget(budget))
     best, model = search.best, search.model
     adverse = min(float(model.start @ best.adverse_values), best.value)
-    noise = round_off(model, "manager") * float(model.start @ best.kind.sizes)
-    negligible = DEFAULT_TOLERANCE * abs(best.value) + noise
+    earned = from_start(model, "manager", best.kind)._replace(values=np.array([best.value]))
+    negligible = float(earned.negligible[0])
     return Commitment(
         value=best.value,
         adverse_value=adverse,

@@ -128,10 +128,8 @@ class Search:
         while self._affords(3):
             before, left = model.meter.work, self.budget - self.spent
             if weighed is not self.best:
-                weighed, weights = (
-                    self.best,
-                    local.influence(self.best.play(), origins, actions),
-                )
+                weighed = self.best
+                weights = local.influence(self.best.play(), origins, actions)
                 walk.restart(self.best, weights)
             if local_work < share * (local_work + tree_work) - 200 * CALL_WORK:
                 count = int(np.clip(left / move_work, 1, min(tree.batch, 64)))

@@ -65,7 +65,8 @@ class Convergence:
         if self.size > self.previous / 2:
             # In exact arithmetic a step leaves no negative residual, so this is round-off too.
             negative = (residual < -floor - self.previous / 100) & (magnitude < 1e4 * floor)
-            self.noise *= 2 if negative.any() else 1
+            if negative.any():
+                self.noise *= 2
         return np.where((magnitude > floor / 2) & (magnitude <= self.size), residual, 0.0)
 
     def corrected(self, values: Floats, change: Floats) -> Floats:

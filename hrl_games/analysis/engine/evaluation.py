@@ -22,7 +22,7 @@ class Evaluator:
 
         `direct` tries harder to build P and to factorise it, which solves the smallest values too.
         """
-        self._manager, self._direct = manager, direct and self._may_be_narrow
+        self._manager, self._direct = manager, direct
         sweeps = min(linear.plain_steps(self.discount, 1e-3), linear.KRYLOV_STEPS) + 2 + 80 * direct
         self._build(sweeps * (self.epoch.sweep_work(self.goals) // 8 + CALL_WORK))
 
@@ -38,9 +38,9 @@ class Evaluator:
         if (chain := self._chain) is None:
             return linear.persist(apply, b, accuracy, self.discount)
         before = chain.work
-        if self._direct and not chain.is_simple:
-            self._direct = self._may_be_narrow = chain.banded is not None
-        x = chain.solve(b, accuracy, self._direct)
+        if self._direct and self._may_be_narrow and not chain.is_simple:
+            self._may_be_narrow = chain.banded is not None
+        x = chain.solve(b, accuracy, self._direct and self._may_be_narrow)
         self.epoch.meter.work += chain.work - before + 2 * CALL_WORK
         return x
 

@@ -9,7 +9,7 @@ from hrl_games.analysis.engine.epoch import Meter
 from hrl_games.analysis.engine.flows import mark_reached
 from hrl_games.analysis.engine.precision import EPSILON, TINY
 from hrl_games.analysis.engine.problem import Problem
-from hrl_games.analysis.engine.sweeps import NO_TABLE, Dynamics
+from hrl_games.analysis.engine.sweeps import NO_TABLE, Dynamics, outcomes_of
 from hrl_games.analysis.engine.underflow import smallest
 from hrl_games.analysis.engine.valuation import Valuation
 from hrl_games.core.arrays import Bools, Floats
@@ -97,13 +97,11 @@ class Model:
         if copies == 1:
             return self
         offsets, target, weight, _ = self.dynamics
-        counts = np.repeat(np.diff(offsets).astype(np.int64), copies)
-        ends = np.cumsum(counts)
-        source = np.repeat(np.repeat(offsets[1:], copies) - ends, counts) + np.arange(ends[-1])
+        source, counts = outcomes_of(self.dynamics, np.repeat(np.arange(len(offsets) - 1), copies))
         lane = np.repeat(np.tile(np.arange(copies), len(offsets) - 1), counts)
         model = copy.copy(self)
         model.dynamics = Dynamics(
-            np.concatenate([[0], ends]).astype(np.uint32),
+            np.concatenate([[0], np.cumsum(counts)]).astype(np.uint32),
             (target[source] * copies + lane).astype(np.uint32),
             weight[source],
             copies,

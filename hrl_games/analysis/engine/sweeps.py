@@ -34,6 +34,15 @@ class Dynamics(NamedTuple):
     """The number of separate copies of a world. State `s` of copy `c` is `s * copies + c`."""
 
 
+def outcomes_of(dynamics: Dynamics, rows: Ints) -> tuple[Ints, Ints]:
+    """The outcomes of each of `rows` in turn, and how many each row has."""
+    offsets = dynamics.offsets.astype(np.int64)
+    counts = np.diff(offsets)[rows]
+    return np.repeat(offsets[rows + 1] - np.cumsum(counts), counts) + np.arange(
+        counts.sum()
+    ), counts
+
+
 @inlined
 def back_up(
     dynamics: Dynamics, action: int, reward: Floats, discount: float, after: Floats, out: Floats

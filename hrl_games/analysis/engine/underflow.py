@@ -5,6 +5,7 @@ import numpy as np
 from hrl_games.analysis.engine.epoch import one_hot
 from hrl_games.analysis.engine.precision import TINY
 from hrl_games.analysis.engine.problem import Problem
+from hrl_games.analysis.engine.sweeps import outcomes_of
 from hrl_games.core.arrays import Bools, Floats, Ints
 from hrl_games.core.jit import kernel
 
@@ -55,13 +56,11 @@ def lost(problem: Problem, states: Floats, points: Floats, entries: Floats) -> t
 
 def _edges(problem: Problem, goals: Bools, actions: Bools) -> tuple[Ints, Ints]:
     """The nodes that `goals` [G, S] and `actions` [G, T, A, S] lead from, and lead to."""
-    offsets, target, weight, _ = problem.dynamics
+    _, target, weight, _ = problem.dynamics
     _, period, n_actions, n_states = actions.shape
     goal, state = np.nonzero(goals)
     layer, row = np.nonzero(actions.reshape(-1, n_actions * n_states))  # layer = goal * T + clock
-    counts = np.diff(offsets).astype(np.int64)[row]
-    ends = offsets.astype(np.int64)[row + 1]
-    outcome = np.repeat(ends - np.cumsum(counts), counts) + np.arange(counts.sum())
+    outcome, counts = outcomes_of(problem.dynamics, row)
     going = weight[outcome] > 0
     layer, row = np.repeat([layer, row], counts, axis=1)[:, going]
     onward = np.where((layer + 1) % period == 0, 0, layer + 2)

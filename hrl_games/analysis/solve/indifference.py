@@ -62,14 +62,14 @@ def sharpened(play: Play) -> Play:
         problems = (model.problem(player, trial.manager, trial.worker) for player in PLAYERS)
         return [Valuation.solve(problem, model.live) for problem in problems]
 
-    def gaps(point: Floats) -> Floats:
-        first, second = valuations(point)
+    def gaps(first: Valuation, second: Valuation) -> Floats:
         return np.concatenate([manager.gaps(first.heads), worker.gaps(second.table)])
 
     point = np.concatenate([manager.policy[manager.free], worker.policy[worker.free]])
-    first, second = (valuation.absolute for valuation in valuations(point))
-    residual = gaps(point)
-    scale = np.concatenate([manager.scales(first.heads), worker.scales(second.table)])
+    first, second = valuations(point)
+    residual = gaps(first, second)
+    sizes = first.absolute.heads, second.absolute.table
+    scale = np.concatenate([manager.scales(sizes[0]), worker.scales(sizes[1])])
     # Choices that tie whatever the others do need no balancing, and gridworlds have thousands.
     moving = np.flatnonzero(np.abs(residual / scale) > 1e-13)
     if not 0 < len(moving) <= _MAX_UNKNOWNS:
@@ -78,12 +78,12 @@ def sharpened(play: Play) -> Play:
     for column, unknown in enumerate(moving):
         nudged = point.copy()
         nudged[unknown] += _NUDGE
-        jacobian[:, column] = (gaps(nudged) - residual) / (_NUDGE * scale)
+        jacobian[:, column] = (gaps(*valuations(nudged)) - residual) / (_NUDGE * scale)
     inverse = np.linalg.pinv(jacobian, rcond=1e-7)
     for _ in range(20):
         trial = point.copy()
         trial[moving] -= inverse @ (residual / scale)
-        found = gaps(trial)
+        found = gaps(*valuations(trial))
         if np.abs(found / scale).max() >= 0.9 * np.abs(residual / scale).max():
             break
         point, residual = trial, found
