@@ -1,33 +1,27 @@
 """Worlds from Gymnasium environments: make or copy one, and pick the way to convert it."""
 
-import copy
 import inspect
+import random
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import gymnasium
-from gymnasium import wrappers
+import numpy as np
 from gymnasium.envs import registration
+from gymnasium.envs.toy_text.frozen_lake import FrozenLakeEnv, generate_random_map
 from minigrid.minigrid_env import MiniGridEnv  # the import also registers Minigrid's ids
 
 from hrl_games.core.arrays import whole_number
 from hrl_games.core.errors import InputError, blaming
+from hrl_games.worlds.copies import private_copy
 from hrl_games.worlds.minigrid.convert import MOST_STATES, minigrid_world
+from hrl_games.worlds.minigrid.replay import replay
+from hrl_games.worlds.npz import world_arrays
 from hrl_games.worlds.options import check_options, defaults_of, suggestion
 from hrl_games.worlds.toy_text import table_world
 from hrl_games.worlds.world import World
-
-_HARMLESS = (
-    gymnasium.Wrapper,
-    gymnasium.ObservationWrapper,
-    wrappers.HumanRendering,
-    wrappers.OrderEnforcing,
-    wrappers.PassiveEnvChecker,
-    wrappers.RecordEpisodeStatistics,
-    wrappers.RecordVideo,
-    wrappers.RenderCollection,
-    wrappers.TimeLimit,
-)
-"""The wrappers whose `step` and `reset` leave dynamics and rewards alone."""
+from hrl_games.worlds.wrappers import plain_environment, require_unpatched
 
 
 def gymnasium_world(
@@ -35,8 +29,11 @@ def gymnasium_world(
 ) -> World:
     """See `World.from_gymnasium`."""
     seed, max_states = whole_number("seed", seed, 0), whole_number("max_states", max_states, 1)
+    twin = None
     if isinstance(env, str):
-        env = _make(env, options)
+        given, env = env, _make(env, seed, options)
+        if not str(env.unwrapped.spec.entry_point).startswith(("gymnasium.", "minigrid.")):
+            twin = _make(given, seed, options).unwrapped
     elif not isinstance(env, gymnasium.Env):
         raise InputError(f"env must be a Gymnasium environment or id, got {type(env).__name__}")
     elif options:
@@ -44,27 +41,19 @@ def gymnasium_world(
     name = env.unwrapped.spec.id if env.unwrapped.spec else type(env.unwrapped).__name__
     with blaming(f"{name} cannot be a world"):
         base = plain_environment(env)
+        require_unpatched(env)
         if isinstance(base, MiniGridEnv):
-            return minigrid_world(_private_copy(base), seed, max_states)
-        if not hasattr(base, "P"):
+            world = minigrid_world(private_copy(base), seed, max_states)
+        elif hasattr(base, "P"):
+            world = table_world(private_copy(base), seed)
+        else:
             raise InputError("it is not a Minigrid environment, and has no P table of outcomes")
-        return table_world(_private_copy(base), seed)
-
-
-def plain_environment(env: Any) -> Any:
-    """`env.unwrapped`, provided that the wrappers change only what is seen or recorded."""
-    while isinstance(env, gymnasium.Wrapper):
-        kind = type(env)
-        # Those of Minigrid's observation wrappers that override `reset` only read the grid there.
-        known = isinstance(env, gymnasium.ObservationWrapper) and "minigrid." in kind.__module__
-        for method in ("step",) if known else ("step", "reset"):
-            if not any(getattr(kind, method) is getattr(each, method) for each in _HARMLESS):
-                raise InputError(
-                    f"the wrapper {kind.__name__} may change the dynamics, the start or the "
-                    "reward. To do without it, pass env.unwrapped"
-                )
-        env = env.env
-    return env
+        if twin is not None and not _gives(private_copy(twin), seed, world):
+            raise InputError(
+                "its constructor draws random numbers that seed does not settle. Give it a "
+                "parameter seed=None, or make it yourself and pass it to World.from_gymnasium"
+            )
+    return world
 
 
 def known_ids() -> list[str]:
@@ -82,16 +71,19 @@ def registered_id(name: str) -> str | None:
     return max(versions, key=lambda spec: spec.version or 0).id if versions else None
 
 
-def _make(name: str, options: dict[str, Any]) -> Any:
+def _make(name: str, seed: int, options: dict[str, Any]) -> Any:
     if (found := registered_id(name)) is None:
         raise InputError(f"unknown Gymnasium id {name!r}.{suggestion(name, known_ids())}")
     try:
-        if options and (defaults := _options_of(gymnasium.spec(found))):
+        spec = gymnasium.spec(found)
+        if options and (defaults := _options_of(spec)):
             check_options(found, options, defaults)
         # TOML has only lists, and Minigrid takes a position only as a tuple.
         places = [name for name in options if "pos" in name and isinstance(options[name], list)]
         converted: dict[str, Any] = options | {name: tuple(options[name]) for name in places}
-        return gymnasium.make(found, disable_env_checker=True, **converted)
+        converted |= _seeded_options(_maker(spec), spec.kwargs | options, seed)
+        with _global_streams(seed):
+            return gymnasium.make(found, disable_env_checker=True, **converted)
     except InputError:
         raise
     except Exception as error:  # constructors reject options with asserts, KeyError and more
@@ -101,9 +93,8 @@ def _make(name: str, options: dict[str, Any]) -> Any:
 
 def _options_of(spec: registration.EnvSpec) -> dict[str, Any] | None:
     """The constructors' parameters with their defaults, or `None` if any name may be valid."""
-    maker: Any = spec.entry_point
-    maker = registration.load_env_creator(maker) if isinstance(maker, str) else maker
-    constructors = [vars(kind).get("__init__") for kind in getattr(maker, "__mro__", ())[:-1]]
+    kinds = getattr(_maker(spec), "__mro__", ())[:-1]
+    constructors = [vars(kind).get("__init__") for kind in kinds]
     options: dict[str, Any] = {}
     for constructor in filter(None, constructors):
         parameters = inspect.getfullargspec(constructor)
@@ -114,20 +105,43 @@ def _options_of(spec: registration.EnvSpec) -> dict[str, Any] | None:
     return None
 
 
-def _private_copy(env: Any) -> Any:
-    """A copy that draws nothing. Windows and images cannot be copied, and are left out."""
-    if patched := {"step", "reset"} & set(vars(env)):
-        raise InputError(f"its {min(patched)} was replaced on the instance; use a subclass")
-    left_out: dict[int, Any] = {id(value): None for value in vars(env).values() if _drawn(value)}
+def _maker(spec: registration.EnvSpec) -> Any:
+    maker = spec.entry_point
+    return registration.load_env_creator(maker) if isinstance(maker, str) else maker
+
+
+def _seeded_options(maker: Any, options: dict[str, Any], seed: int) -> dict[str, Any]:
+    """The further options that make a constructor's own draws follow `seed`."""
+    given = defaults_of(maker) | options
+    if given.get("seed", 0) is None:
+        return {"seed": seed}
+    lake = isinstance(maker, type) and issubclass(maker, FrozenLakeEnv)
+    if lake and given.get("map_name", "") is None and given.get("desc") is None:
+        return {"desc": generate_random_map(seed=seed)}
+    return {}
+
+
+@contextmanager
+def _global_streams(seed: int) -> Iterator[None]:
+    """Seed `random` and `numpy.random`, from which a constructor may draw, and put them back."""
+    python_state, numpy_state = random.getstate(), np.random.get_state()  # noqa: NPY002
+    random.seed(seed)
+    np.random.seed(seed % 2**32)  # noqa: NPY002
     try:
-        private = copy.deepcopy(env, left_out)
-    except (TypeError, copy.Error) as error:
-        raise InputError(f"it cannot be copied: {error}") from None
-    private.render_mode = None
-    return private
+        yield
+    finally:
+        random.setstate(python_state)
+        np.random.set_state(numpy_state)  # noqa: NPY002
 
 
-def _drawn(value: Any) -> bool:
-    if isinstance(value, list | tuple | dict) and value:
-        return _drawn(next(iter(value.values() if isinstance(value, dict) else value)))
-    return type(value).__module__.startswith("pygame")
+def _gives(env: Any, seed: int, world: World) -> bool:
+    """Whether `env`, a private copy, is `world` too."""
+    try:
+        if isinstance(env, MiniGridEnv):
+            env.reset(seed=seed)
+            replay(env, world, np.random.default_rng(seed))
+            return True
+        first, second = world_arrays(world), world_arrays(table_world(env, seed))
+    except InputError:
+        return False
+    return all(np.array_equal(first[name], second.get(name, ())) for name in first)

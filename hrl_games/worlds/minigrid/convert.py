@@ -1,12 +1,12 @@
 """A Minigrid environment as a world."""
 
-import copy
 from typing import Any
 
 import numpy as np
 from gymnasium.spaces import Discrete
 
 from hrl_games.core.errors import InputError, TooLargeError
+from hrl_games.worlds.copies import private_copy
 from hrl_games.worlds.layout import Layout, Scenes
 from hrl_games.worlds.minigrid.explore import Explorer
 from hrl_games.worlds.minigrid.objects import map_rows, scene_words
@@ -33,7 +33,7 @@ def minigrid_world(env: Any, seed: int, max_states: int) -> World:
             f"its grid is {env.width} x {env.height}, and the limit is {MOST_CELLS:,} cells. "
             'A text map with moves="turning" has no such limit'
         )
-    fresh = copy.deepcopy(env)
+    fresh = private_copy(env)
     try:
         for each in (env, fresh):
             each.reset(seed=seed)

@@ -18,7 +18,12 @@ from minigrid.core.world_object import WorldObj
 
 from hrl_games.core.arrays import Bools, Floats, Ints
 from hrl_games.core.errors import InputError, TooLargeError
-from hrl_games.worlds.minigrid.guards import StoppedClock, Watch, simplify
+from hrl_games.worlds.minigrid.guards import (
+    StoppedClock,
+    Watch,
+    pay_one_for_success,
+    skip_unread_views,
+)
 from hrl_games.worlds.minigrid.objects import encode_objects, find_objects
 
 Pose: TypeAlias = tuple[int, int, int]
@@ -56,7 +61,8 @@ class Explorer:
     """Enumerates `env`, which has been reset and is used up."""
 
     def __init__(self, env: Any, max_states: int) -> None:
-        simplify(env)
+        pay_one_for_success(env)
+        skip_unread_views(env)
         env.step_count = StoppedClock(env.max_steps)
         self._env, self._max_states = env, max_states
         self._objects = find_objects(env)

@@ -1,10 +1,12 @@
 """Notice when a Minigrid `step` depends on more than the grid and the agent."""
 
 import random
+import sys
 from collections.abc import Collection, Iterable
 from types import FunctionType, MethodType, ModuleType
 from typing import Any, NoReturn
 
+import gymnasium
 import numpy as np
 from minigrid.minigrid_env import MiniGridEnv
 
@@ -12,25 +14,28 @@ from hrl_games.core.errors import InputError
 
 _STATE = {"agent_pos", "agent_dir", "carrying", "step_count"}
 _NOT_PLAY = {"_np_random", "action_space", "observation_space", "spec"}
+_VIEWING = ("step", "gen_obs", "gen_obs_grid", "get_view_exts")
+"""The methods that make a step's observation, or are handed it."""
 
 
-def simplify(env: Any) -> None:
-    """Pay 1 for success in place of Minigrid's reward, which shrinks with time, and skip views."""
-    if type(env)._reward is MiniGridEnv._reward:
-        vars(env).setdefault("_reward", lambda: 1.0)
-    if type(env).gen_obs is MiniGridEnv.gen_obs:
-        view = _LazyView(env)
-        env.gen_obs = lambda: view
+def pay_one_for_success(env: Any) -> None:
+    """Replace Minigrid's own reward, which shrinks with time."""
+    if _is_minigrids(env._reward):
+        env._reward = lambda: 1.0
 
 
-class _LazyView(dict[str, Any]):
-    """An observation takes most of a step's time, so it is made only if a subclass reads it."""
+def skip_unread_views(env: Any) -> None:
+    """Leave out the observation, most of a step's time, if only Minigrid's code could see it."""
+    holders = [vars(each) for each in (env, *type(env).__mro__) if each is not gymnasium.Env]
+    if all(_is_minigrids(held[name]) for held in holders for name in _VIEWING if name in held):
+        view, step = env.gen_obs, MiniGridEnv.step.__code__
+        # Any other caller, such as a subclass's `_reward` or an object's `toggle`, gets the view.
+        env.gen_obs = lambda: None if sys._getframe(1).f_code is step else view()
 
-    def __init__(self, env: Any) -> None:
-        self._env = env
 
-    def __missing__(self, key: str) -> Any:
-        return MiniGridEnv.gen_obs(self._env)[key]
+def _is_minigrids(function: Any) -> bool:
+    # Unlike `__module__`, the globals are not copied by `functools.wraps`.
+    return bool(getattr(function, "__globals__", {}).get("__name__", "").startswith("minigrid."))
 
 
 class StoppedClock:

@@ -1,13 +1,13 @@
-"""Play a table against an environment whose state nobody has set by hand."""
+"""Play a table against an environment whose state nobody has set by hand, with its real views."""
 
-import copy
 from typing import Any
 
 import numpy as np
 
 from hrl_games.core.errors import InputError
+from hrl_games.worlds.copies import private_copy
 from hrl_games.worlds.graph import moves
-from hrl_games.worlds.minigrid.guards import Watch, simplify
+from hrl_games.worlds.minigrid.guards import Watch, pay_one_for_success
 from hrl_games.worlds.minigrid.objects import find_objects, map_rows, shows
 from hrl_games.worlds.world import World
 
@@ -29,7 +29,7 @@ def replay(env: Any, world: World, rng: np.random.Generator) -> None:
         outcomes = np.flatnonzero(kind)
         for outcome in rng.choice(outcomes, min(_TRIPS, len(outcomes)), replace=False):
             wander = rng.integers(world.n_actions, size=_WANDER).tolist()
-            _play(copy.deepcopy(env), world, _route(world, parents, int(outcome)) + wander)
+            _play(private_copy(env), world, _route(world, parents, int(outcome)) + wander)
 
 
 def _route(world: World, parents: Any, outcome: int) -> list[int]:
@@ -45,7 +45,7 @@ def _route(world: World, parents: Any, outcome: int) -> list[int]:
 
 def _play(env: Any, world: World, actions: list[int]) -> None:
     assert world.layout is not None
-    simplify(env)
+    pay_one_for_success(env)
     objects, state = find_objects(env), int(world.start.argmax())
     watch = Watch(env, objects)
     if map_rows(env) != world.layout.rows or not shows(env, objects, world.layout, state):
