@@ -1,6 +1,6 @@
 """Worlds from maps drawn as text."""
 
-import re
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,22 +10,25 @@ from hrl_games.core.arrays import Bools, Floats, Ints, real_number
 from hrl_games.core.errors import InputError
 from hrl_games.core.limits import require_memory
 from hrl_games.worlds.graph import visited_states
-from hrl_games.worlds.layout import FLOOR, HEADINGS, LAVA, TARGET, WALL, Layout
+from hrl_games.worlds.layout import FLOOR, HEADINGS, LAVA, TARGET, WALL, Layout, check_tile
+from hrl_games.worlds.map_reading.legend import MARK, NAMES, START
+from hrl_games.worlds.map_reading.read import read_map
+from hrl_games.worlds.map_reading.rows import Row
 from hrl_games.worlds.options import one_of
 from hrl_games.worlds.world import World
 
-START, MARK = "S", "*"
 ACTIONS = {"compass": HEADINGS, "turning": ("left", "right", "forward")}
 
 _STEPS = np.array([(1, 0), (0, 1), (-1, 0), (0, -1)])  # (x, y), in the order of HEADINGS
-_UNKNOWN = re.compile(r"[^#.SGL*sgl]")
-_KEY = "'#' wall, '.' floor, 'S' start, 'G' target, 'L' lava and '*' marked goal"
 _BYTES_AN_OUTCOME = 200
 
 
 def map_world(
     text: str,
     *,
+    legend: Mapping[str, str] | None = None,
+    start: Sequence[int] | None = None,
+    target: Sequence[int] | None = None,
     moves: str = "compass",
     heading: str = "east",
     slip: float = 0.0,
@@ -35,6 +38,9 @@ def map_world(
 ) -> World:
     """The world of a map. Entering a target from another tile pays 1, and lava ends the episode.
 
+    `legend` gives characters a meaning, as in `{" ": "floor", "w": "wall"}`. The tiles `start` and
+    `target`, each (x, y), take the place of any that are drawn.
+
     With "compass" `moves`, the states are the tiles in reading order. With "turning" they are
     `4 * tile + heading`, and play starts facing `heading`. With probability `slip`, another
     action happens, uniformly. Every step adds `step_reward`, and one into lava `lava_reward`.
@@ -42,7 +48,10 @@ def map_world(
     actions = ACTIONS[one_of("moves", moves, ACTIONS)]
     facing = HEADINGS.index(one_of("heading", heading, HEADINGS))
     chances = _chances(len(actions), slip)
-    cells, origins = _read(text)
+    chosen = {letter: at for letter, at in ((START, start), (TARGET, target)) if at is not None}
+    rows = read_map(text, legend, set(chosen))
+    drawn = np.array([row.text for row in rows]).view("U1").reshape(len(rows), -1)
+    cells = _with_tiles(drawn, chosen)
     outcomes = cells.size * int(np.count_nonzero(chances)) * (4 if moves == "turning" else 1)
     require_memory(_BYTES_AN_OUTCOME * outcomes, f"A map of {cells.size:,} tiles", "Shrink it.")
 
@@ -63,7 +72,7 @@ def map_world(
     bonus = (kinds == TARGET) + real_number("lava_reward", lava_reward) * (kinds == LAVA)
     moved = (tiles[state] != tiles[next_state]).any(axis=1)
     plain = np.where(np.isin(cells, [START, MARK]), FLOOR, cells)
-    marks = tuple((x, y) for y, x in np.argwhere(cells == MARK).tolist())
+    marks = tuple((x, y) for y, x in np.argwhere(drawn == MARK).tolist())
     world = World(
         state=state,
         action=np.tile(intended, len(tiles)),
@@ -76,38 +85,19 @@ def map_world(
         action_names=actions,
         layout=Layout(tuple(map("".join, plain.tolist())), tiles, headings, marks=marks),
     )
-    _require_reached(cells, tiles[visited_states(world)], origins)
+    _require_reached(cells, tiles[visited_states(world)], rows)
     return world
 
 
-def _read(text: Any) -> tuple[NDArray[np.str_], list[tuple[int, int]]]:
-    """The map's characters [height, width], and the line and column at which each row begins."""
-    if not isinstance(text, str):
-        raise InputError(f"a map must be text, got {type(text).__name__}; load_world reads files")
-    rows: list[str] = []
-    origins: list[tuple[int, int]] = []
-    for number, line in enumerate(text.removeprefix("\ufeff").splitlines(), 1):
-        if not (row := line.strip()):
-            continue
-        column = line.index(row) + 1
-        if unknown := _UNKNOWN.search(row):
-            raise InputError(
-                f"line {number}, column {column + unknown.start()}: unknown character "
-                f"{unknown[0]!r}. A map holds only {_KEY}"
-            )
-        if rows and len(row) != len(rows[0]):
-            raise InputError(
-                f"line {number} has {len(row)} tiles and line {origins[0][0]} has {len(rows[0])}; "
-                "fill the map out to a rectangle with '#'"
-            )
-        rows.append(row.upper())
-        origins.append((number, column))
-    if not rows:
-        raise InputError(f"the map is empty. Draw it with {_KEY}")
-    for letter, name in ((START, "start"), (TARGET, "target")):
-        if not any(letter in row for row in rows):
-            raise InputError(f"the map has no {name}; mark a tile with {letter!r}")
-    return np.array(rows).view("U1").reshape(len(rows), -1), origins
+def _with_tiles(drawn: NDArray[np.str_], chosen: dict[str, Any]) -> NDArray[np.str_]:
+    """[height, width] The map with its start and target moved to the `chosen` tiles, if any."""
+    cells = np.where(np.isin(drawn, list(chosen)), FLOOR, drawn) if chosen else drawn
+    for letter, tile in chosen.items():
+        x, y = check_tile(tuple(map("".join, cells.tolist())), tile, NAMES[letter])
+        if cells[y, x] not in (FLOOR, MARK):
+            raise InputError(f"{NAMES[letter]} {(x, y)} is on the {NAMES[cells[y, x]]}")
+        cells[y, x] = letter
+    return cells
 
 
 def _chances(n_actions: int, slip: float) -> Floats:
@@ -127,15 +117,12 @@ def _neighbours(cells: NDArray[np.str_], tiles: Ints) -> Ints:
     return np.where(found < 0, own[:, None], found)
 
 
-def _require_reached(
-    cells: NDArray[np.str_], visited: Ints, origins: list[tuple[int, int]]
-) -> None:
+def _require_reached(cells: NDArray[np.str_], visited: Ints, rows: list[Row]) -> None:
     reached: Bools = np.zeros(cells.shape, bool)
     reached[visited[:, 1], visited[:, 0]] = True
     for letter, name in ((TARGET, "target"), (MARK, "marked goal")):
         for y, x in np.argwhere((cells == letter) & ~reached).tolist():
-            line, column = origins[y]
             raise InputError(
-                f"line {line}, column {column + x}: the {name} {letter!r} is unreachable from "
-                "the start"
+                f"line {rows[y].line}, column {rows[y].column + x}: the {name} {letter!r} is "
+                f"unreachable from the start. It is the tile {(x, y)}"
             )

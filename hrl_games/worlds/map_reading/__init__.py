@@ -1,0 +1,1 @@
+"""From the text of a map to a rectangle of tiles."""
