@@ -1,5 +1,6 @@
 """Any world by its name or its file."""
 
+import codecs
 import os
 from pathlib import Path
 from typing import Any
@@ -19,8 +20,8 @@ MAPS: dict[str, dict[str, Any]] = {"classic-four-rooms": {"slip": 1 / 3}}
 def load_world(name_or_path: str | Path, /, seed: int = 0, **options: Any) -> World:
     """The world of "four-rooms", a shipped map, an `.npz` file, a map file or a Gymnasium id.
 
-    `seed` lays out a Minigrid environment. `options` are those of `four_rooms_world`, of
-    `World.from_map` or of the environment.
+    `seed` lays out a Minigrid environment or a random lake. `options` are those of
+    `four_rooms_world`, of `World.from_map` or of the environment, or `order` for dense arrays.
     """
     if not isinstance(name_or_path, str | Path):
         raise InputError(f"a world is a name or a path, got {name_or_path!r}")
@@ -63,19 +64,35 @@ def is_file_name(name_or_path: str | Path) -> bool:
 
 def _read(path: Path, options: dict[str, Any]) -> World:
     if path.suffix.lower() == ".npz":
-        check_options("an .npz world", options, {})
+        check_options("an .npz world", options, {"order": None})
         arrays = read_npz(path)
         with blaming(path):
-            return world_from_arrays(arrays)
+            return world_from_arrays(arrays, **options)
     try:
+        _require_text(path)
         require_memory(100 * path.stat().st_size, f"The map in {path}", "Use a smaller map.")
-        text = path.read_text(encoding="utf-8-sig")
+        text = path.read_bytes().decode("utf-8-sig")
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
     except UnicodeDecodeError:
         raise InputError(f"{path} is not UTF-8 text; save the map as UTF-8") from None
     with blaming(path):
         return _map(text, options)
+
+
+def _require_text(path: Path) -> None:
+    """Refuse a file that no choice of encoding would make a map."""
+    with path.open("rb") as file:
+        head = file.read(1024)
+    if head.startswith(b"\x93NUMPY"):
+        raise InputError(
+            f"{path} is an .npy file, which holds one array. Save a world with "
+            'numpy.savez("world.npz", transitions=..., rewards=..., start=...)'
+        )
+    if head.startswith(b"PK\x03\x04"):
+        raise InputError(f"{path} is a zip archive. If NumPy wrote it, end its name in .npz")
+    if b"\0" in head and not head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        raise InputError(f"{path} is a binary file. A world's file is a text map or an .npz")
 
 
 def _map(text: str, options: dict[str, Any]) -> World:

@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 from hrl_games.core.arrays import Ints, instance, require_shape
 from hrl_games.core.errors import InputError
 from hrl_games.core.npz import write_npz
+from hrl_games.worlds.array_order import ORDERS
 from hrl_games.worlds.layout import FLOOR, HEADINGS, HIDDEN, LAVA, TARGET, WALL, Layout, Scenes
-from hrl_games.worlds.options import suggestion
+from hrl_games.worlds.options import one_of, suggestion
 from hrl_games.worlds.world import World, indices
 
 Arrays = Mapping[str, NDArray[Any]]
@@ -19,6 +20,13 @@ Arrays = Mapping[str, NDArray[Any]]
 _DENSE = ("transitions", "rewards", "start")
 _OUTCOMES = ("state", "action", "probability", "next_state", "reward", "terminated", "start")
 _FORMS = f"A world holds {', '.join(_DENSE)}; or {', '.join(_OUTCOMES)}, n_actions"
+_LAYOUT = ("map", "tiles", "headings", "marks", "scenes", "scene_objects", "scene_words")
+_KEYS = {
+    "dense": (*_DENSE, "terminated", "action_names", "order"),
+    "outcome": (*_OUTCOMES, "n_actions", "action_names", *_LAYOUT),
+}
+_NEEDS = dict.fromkeys(_LAYOUT, "map") | {"scene_objects": "scenes", "scene_words": "scenes"}
+"""The arrays that are read only beside another."""
 _CODES = (10, 6, 3)  # how many types (the agent aside), colours and states Minigrid encodes
 
 
@@ -43,25 +51,46 @@ def world_arrays(world: World) -> dict[str, NDArray[Any]]:
     return {name: np.asarray(array) for name, array in arrays.items() if array is not None}
 
 
-def world_from_arrays(arrays: Arrays) -> World:
+def world_from_arrays(arrays: Arrays, *, order: str | None = None) -> World:
     """The world that `world_arrays` gave, or one from the arguments of `World.from_arrays`."""
     names = _texts(arrays, "action_names") if "action_names" in arrays else None
-    if "probability" in arrays:
+    if "transitions" not in arrays and arrays.keys() & {"probability", "next_state"}:
+        _require_all_read(arrays, "outcome")
+        if order is not None:
+            raise InputError("order is an option of the dense form, and this is a list of outcomes")
         return World(
             **{name: _get(arrays, name) for name in _OUTCOMES},
             n_actions=_get(arrays, "n_actions").tolist(),
             action_names=names,
             layout=_layout(arrays) if "map" in arrays else None,
         )
+    _get(arrays, "transitions")
+    _require_all_read(arrays, "dense")
     transitions, rewards, start = (_get(arrays, name) for name in _DENSE)
-    # An array that was meant as `terminated` and ignored would silently give another world.
-    for name in sorted(set(arrays) - {*_DENSE, "terminated", "action_names"}):
-        raise InputError(
-            f"unknown array {name!r}.{suggestion(name, ['terminated', 'action_names'])} Beside "
-            f"{', '.join(_DENSE)}, a world may hold only terminated and action_names"
-        )
+    if "order" in arrays:
+        stored = one_of("order", _get(arrays, "order").tolist(), ORDERS)
+        if order not in (None, stored):
+            raise InputError(f"the file says that its order is {stored!r}, not {order!r}")
+        order = stored
     ends = arrays.get("terminated")
-    return World.from_arrays(transitions, rewards, start, ends, action_names=names)
+    return World.from_arrays(transitions, rewards, start, ends, action_names=names, order=order)
+
+
+def _require_all_read(arrays: Arrays, form: str) -> None:
+    """An array that was meant to count, and was ignored, would silently give another world."""
+    known = _KEYS[form]
+    for name in sorted(arrays.keys() - known):
+        other = any(name in keys for keys in _KEYS.values())
+        fault = (
+            f"the array {name!r} belongs to the other form" if other else f"unknown array {name!r}"
+        )
+        raise InputError(
+            f"{fault}.{suggestion(name, set(known) - set(arrays))} A world in the {form} form may "
+            f"hold only {', '.join(known)}"
+        )
+    for name, needed in _NEEDS.items():
+        if name in arrays and needed not in arrays:
+            raise InputError(f"the array {name!r} means nothing without the array {needed!r}")
 
 
 def _get(arrays: Arrays, name: str) -> NDArray[Any]:

@@ -97,16 +97,20 @@ class World:
         terminated: Any = None,
         *,
         action_names: Sequence[str] | None = None,
+        order: str | None = None,
     ) -> World:
         """A world from `transitions` [S, A, S], `rewards` [S, A] and `start` [S].
 
         `rewards` may be [S, A, S] too. `terminated` is [S], for states that end the episode on
         arrival, or has a shape that `rewards` may have. An [S, A, S] array may be SciPy sparse:
         3-D, [S * A, S] with row `s * A + a`, or a list of one [S, S] matrix for each action.
+
+        `order` says which axis comes first: "state", or "action" for [A, S, S] as in pymdptoolbox.
+        Without it, a list of dense matrices is read by its shape, and refused if that leaves doubt.
         """
         from hrl_games.worlds.arrays import array_world
 
-        return array_world(transitions, rewards, start, terminated, action_names)
+        return array_world(transitions, rewards, start, terminated, action_names, order)
 
     @classmethod
     def from_gymnasium(cls, env: Any, seed: int = 0, **options: Any) -> World:
@@ -123,8 +127,8 @@ class World:
     def from_map(cls, text: str, **options: Any) -> World:
         """A map of '#' wall, '.' floor, 'S' start, 'G' target, 'L' lava and '*' marked goal.
 
-        The options are `moves`, `heading`, `slip`, `target_ends`, `step_reward` and `lava_reward`;
-        see `text_map.map_world`.
+        The text may be a MovingAI map too. The options are `legend`, `start`, `target`, `moves`,
+        `heading`, `slip`, `target_ends`, `step_reward` and `lava_reward`; see `text_map.map_world`.
         """
         from hrl_games.worlds.text_map import map_world
 

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from matplotlib import image
 
 import hrl_games as hg
 from hrl_games.worlds.npz import world_arrays, world_from_arrays
@@ -77,7 +78,7 @@ def test_a_damaged_layout_is_refused(name):
         ("MiniGrid-FourRooms-v0", {"agent_pos": [0, 0]}, "raised AssertionError"),
         ("four-rooms", {"slip": 0.1}, "four-rooms has no option 'slip'"),
         ("missing.txt", {}, "cannot read missing.txt"),
-        ("world.npz", {"slip": 0.1}, "no option 'slip'. It takes none"),
+        ("world.npz", {"slip": 0.1}, "no option 'slip'. Its options are order"),
         ("S.\n.G", {}, "World.from_map"),
         (3, {}, "a name or a path, got 3"),
     ],
@@ -102,3 +103,39 @@ def test_a_map_file_takes_options_and_is_named_in_errors(tmp_path):
     path.write_text("S.G", encoding="utf-16")
     with pytest.raises(ValueError, match="corridor is not UTF-8"):
         hg.load_world(path)
+
+
+@pytest.mark.parametrize(
+    ("extra", "without", "message"),
+    [
+        ({"action_name": ["a"]}, ["action_names"], "'action_name'. Did you mean 'action_names'"),
+        ({"discount": 0.9}, [], "unknown array 'discount'"),
+        ({"probabilities": [1]}, ["probability"], "Did you mean 'probability'"),
+        ({"rewards": [[1]]}, [], "'rewards' belongs to the other form"),
+        (DENSE, [], "belongs to the other form"),
+        ({}, ["map"], "'tiles' means nothing without the array 'map'"),
+        ({"scene_words": ["a"]}, [], "'scene_words' means nothing without the array 'scenes'"),
+    ],
+)
+def test_no_array_of_the_outcome_form_is_ignored(extra, without, message, tmp_path):
+    arrays = world_arrays(hg.World.from_map("SG")) | extra
+    np.savez(tmp_path / "bad.npz", **{k: v for k, v in arrays.items() if k not in without})
+    with pytest.raises(hg.InputError, match=message):
+        hg.load_world(tmp_path / "bad.npz")
+
+
+@pytest.mark.parametrize(
+    ("write", "message"),
+    [
+        (lambda file: np.save(file, np.eye(2)), "an .npy file, which holds one array"),
+        (lambda file: np.savez(file, **DENSE), "end its name in .npz"),
+        (lambda file: image.imsave(file, np.eye(2), format="png"), "a binary file"),
+        (lambda file: image.imsave(file, np.eye(2), format="jpeg"), "a binary file"),
+    ],
+)
+@pytest.mark.parametrize("name", ["world.npy", "world.txt"])
+def test_a_binary_file_is_not_taken_for_a_map(write, message, name, tmp_path):
+    with (tmp_path / name).open("wb") as file:
+        write(file)
+    with pytest.raises(hg.InputError, match=message):
+        hg.load_world(tmp_path / name)
