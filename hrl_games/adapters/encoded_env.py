@@ -13,6 +13,8 @@ from hrl_games.game.game import Player
 
 PLAYER_OF: dict[str, Player] = {MANAGER: "manager", WORKER: "worker"}
 
+_EPISODE = {"agent_selection", "agents", "infos", "rewards", "terminations", "truncations"}
+
 
 class EncodedEnv(BaseWrapper):  # type: ignore[misc]
     """Wraps a `FeudalEnv`, and changes only its spaces. See `Encoding` for the options."""
@@ -29,6 +31,13 @@ class EncodedEnv(BaseWrapper):  # type: ignore[misc]
         seats = PLAYER_OF.items()
         self.observation_spaces = {a: self.encoding.observation_space(p) for a, p in seats}
         self.action_spaces = {a: self.encoding.action_space(p) for a, p in seats}
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        """What an outer wrapper sets here must reach the game, and not hide the game's own."""
+        if name in _EPISODE:
+            setattr(self.env, name, value)
+        else:
+            super().__setattr__(name, value)
 
     def observation_space(self, agent: str) -> Space[Any]:
         return self.observation_spaces[agent]

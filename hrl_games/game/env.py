@@ -30,6 +30,9 @@ class FeudalEnv(AECEnv):  # type: ignore[misc]
     Rewards are raw. Each agent's `info` holds what a learner needs besides: `discounted_reward`
     since it last acted, the `discount` to bootstrap with, and `incomplete`, which marks an
     epoch that the time limit leaves no room for, or an observation that waits for the next goal.
+
+    A wrapper may end the episode by setting `terminations` or `truncations`. Neither agent can
+    play alone, so once one has left, the other is truncated.
     """
 
     metadata: ClassVar[dict[str, Any]] = {
@@ -73,7 +76,7 @@ class FeudalEnv(AECEnv):  # type: ignore[misc]
         self._over = False
         self.agents = [MANAGER, WORKER]
         self.agent_selection = MANAGER
-        self.rewards = {MANAGER: 0.0, WORKER: 0.0}
+        self.rewards = self._own_rewards = {MANAGER: 0.0, WORKER: 0.0}
         self._cumulative_rewards = {MANAGER: 0.0, WORKER: 0.0}
         self.terminations = {MANAGER: False, WORKER: False}
         self.truncations = {MANAGER: False, WORKER: False}
@@ -109,14 +112,22 @@ class FeudalEnv(AECEnv):  # type: ignore[misc]
             discount = rules.manager_discount(game, position)
         else:  # the epoch has had no step
             reward, discount, incomplete = 0.0, 1.0, not self._waiting
+        if self._infos is None:
+            info: Any = {
+                "discounted_reward": reward,
+                "discount": discount,
+                "incomplete": incomplete,
+            }
+        else:
+            info = self._infos.get(agent)
+        if (terminated := self.terminations.get(agent)) and not position.terminated:
+            info = (info or {}) | self._terminated_by_wrapper(agent)
         return (
             _ZERO + seen if observe else None,
             self._cumulative_rewards.get(agent),
-            self.terminations.get(agent),
+            terminated,
             self.truncations.get(agent),
-            {"discounted_reward": reward, "discount": discount, "incomplete": incomplete}
-            if self._infos is None
-            else self._infos.get(agent),
+            info,
         )
 
     @property
@@ -124,6 +135,8 @@ class FeudalEnv(AECEnv):  # type: ignore[misc]
         """Built when asked for, since most loops read only the mover's, through `last`."""
         if self._infos is None:
             self._infos = {agent: self.last(False, agent)[4] for agent in self.agents}
+        elif self.agents and any(self.terminations.values()):  # perhaps since they were built
+            self._infos.update({agent: self.last(False, agent)[4] for agent in self.agents})
         return self._infos
 
     @infos.setter
@@ -135,12 +148,11 @@ class FeudalEnv(AECEnv):  # type: ignore[misc]
         return np.array(self._position()[:3], np.int64)
 
     def step(self, action: Any) -> None:
-        if self._over:
-            if not self.agents:
-                raise InputError("no episode is under way; call reset() first")
-            self._was_dead_step(action)
+        agent = self.agent_selection
+        if self._over or self.terminations[agent] or self.truncations[agent]:
+            self._leave(action)
             return
-        game, agent, totals = self.rules, self.agent_selection, self._cumulative_rewards
+        game, totals = self.rules, self._cumulative_rewards
         n_actions = game.n_actions if agent == WORKER else game.n_goals
         if type(action) is not int or not 0 <= action < n_actions:
             action = legal_action(agent, action, n_actions)
@@ -150,7 +162,7 @@ class FeudalEnv(AECEnv):  # type: ignore[misc]
             reward = position.last_reward
             totals[WORKER] = pay = position.last_pay
             totals[MANAGER] += reward
-            self.rewards = {MANAGER: reward, WORKER: pay}
+            self.rewards = self._own_rewards = {MANAGER: reward, WORKER: pay}
             if not position.clock and rules.needs_goal(position):  # the first test spares a call
                 self._waiting, self.agent_selection = True, MANAGER
             if rules.is_over(game, position):
@@ -159,7 +171,8 @@ class FeudalEnv(AECEnv):  # type: ignore[misc]
                 flags[MANAGER] = flags[WORKER] = True
         else:
             self.position = rules.assign(self.position, action)
-            self.rewards, totals[MANAGER] = {MANAGER: 0.0, WORKER: 0.0}, 0.0
+            self.rewards = self._own_rewards = {MANAGER: 0.0, WORKER: 0.0}
+            totals[MANAGER] = 0.0
             self._waiting, self.agent_selection = False, WORKER
         if self.render_mode == "human":
             self.render()
@@ -171,6 +184,33 @@ class FeudalEnv(AECEnv):  # type: ignore[misc]
 
     def close(self) -> None:
         self._screen.close()
+
+    def _leave(self, action: Any) -> None:
+        """The last step of an agent whose episode has ended."""
+        if not self.agents:
+            raise InputError("no episode is under way; call reset() first")
+        self._was_dead_step(action)
+        self._over = True
+        for other in self.agents:
+            self.agent_selection = other
+            if not self.terminations[other]:
+                self.truncations[other] = True
+
+    def _terminated_by_wrapper(self, agent: str) -> dict[str, Any]:
+        """What changes in `info` when a wrapper terminates an episode that the world has not."""
+        changes: dict[str, Any] = {"discount": 0.0, "incomplete": False}
+        # `TerminateIllegalWrapper` takes the mover's turn, and pays a penalty as its only reward.
+        penalised = (
+            agent == (MANAGER if self._waiting else WORKER)
+            and self.rewards is not self._own_rewards
+            and self.rewards.get(agent) == self._cumulative_rewards[agent]
+        )
+        if penalised:
+            changes["discounted_reward"] = self._cumulative_rewards[agent]
+        if agent == MANAGER and (penalised or not self._waiting):  # see `rules.epoch_counts`
+            began = self.position.steps - self.position.clock
+            changes["incomplete"] = began + self.rules.period > self.rules.max_steps
+        return changes
 
     def _position(self) -> rules.Position:
         try:
