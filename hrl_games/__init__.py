@@ -11,10 +11,16 @@ import wrapt
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
 
 
-def _register(pettingzoo: ModuleType) -> None:
+def _register_with_pettingzoo(pettingzoo: ModuleType) -> None:
     pettingzoo.register("aec", "hrl_games/four_rooms-v0", "hrl_games.game.env:four_rooms_env")
     pettingzoo.register("aec", "hrl_games/feudal-v0", "hrl_games.game.env:FeudalEnv")
 
 
-# Works whichever package is imported first, and spares `hrl-games --help` PettingZoo's import.
-wrapt.register_post_import_hook(_register, "pettingzoo")
+def _register_with_gymnasium(gymnasium: ModuleType) -> None:
+    entry_point = "hrl_games.adapters.seat_env:make_seat_env"
+    gymnasium.register("hrl_games/seat-v0", entry_point, nondeterministic=True)
+
+
+# Works whichever package is imported first, and spares `hrl-games --help` their imports.
+wrapt.register_post_import_hook(_register_with_pettingzoo, "pettingzoo")
+wrapt.register_post_import_hook(_register_with_gymnasium, "gymnasium")

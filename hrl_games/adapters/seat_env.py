@@ -1,5 +1,7 @@
 """One seat of the game as a Gymnasium environment, with a learner or a policy in the other."""
 
+import copy
+from dataclasses import replace
 from typing import Any
 
 import gymnasium
@@ -89,20 +91,33 @@ class SeatEnv(gymnasium.Env[Any, Any]):
         self._seat = Seat(game, other_player(player))
         self.other = seat_learner(learner, self._seat)
         """The agent in the other seat."""
-        options = {"observations": observations, "equal_spaces": equal_spaces}
-        self.spec = EnvSpec(
-            "hrl_games/seat-v0",
-            entry_point=SeatEnv,  # type: ignore[arg-type]
-            nondeterministic=not isinstance(learner, Frozen),  # a seed does not undo learning
-            kwargs={"game": game, "player": player, "other": other, "max_steps": max_steps}
-            | options,
-        )
+        self._other_learns = not isinstance(learner, Frozen)
+        arguments = {
+            "game": game,
+            "player": player,
+            "other": other,
+            "max_steps": max_steps,
+            "observations": observations,
+            "equal_spaces": equal_spaces,
+            "render_mode": render_mode,
+        }
+        self.spec = EnvSpec("hrl_games/seat-v0", f"{__name__}:make_seat_env", kwargs=arguments)
         self._rules = rules.interpreted(rules.make_rules(game, self.max_steps))
         self._screen = Screen(game, render_mode)
         self._stand_in = _StandIn()
         self._last_goals: dict[int, int] = {}
         self._under_way = self._unsettled = False
         self._seed(None)
+
+    @property
+    def spec(self) -> EnvSpec | None:
+        """What `gymnasium.make` needs to build this environment again."""
+        return self._spec
+
+    @spec.setter
+    def spec(self, spec: EnvSpec | None) -> None:
+        # A seed does not undo learning. `make` sets the registry's spec, which cannot know of it.
+        self._spec = spec and replace(spec, nondeterministic=self._other_learns)
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -201,3 +216,17 @@ class SeatEnv(gymnasium.Env[Any, Any]):
         if self.render_mode == "human":
             self.render()
         return self.encoding.encode(self.player, index)
+
+
+def make_seat_env(
+    game: FeudalGame, player: Player, other: Learner | Pair | None = None, **options: Any
+) -> SeatEnv:
+    """The environment registered as `hrl_games/seat-v0`.
+
+    `make_vec` gives every copy the same `other`, and a learner may be its own agent.
+    """
+    own = other if isinstance(other, Pair) else copy.deepcopy(other)
+    return SeatEnv(game, player, own, **options)
+
+
+vars(make_seat_env)["metadata"] = SeatEnv.metadata  # `make` reads the render modes here

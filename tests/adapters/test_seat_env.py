@@ -1,6 +1,9 @@
 import copy
 import pickle
+import subprocess
+import sys
 
+import gymnasium
 import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
@@ -120,3 +123,63 @@ def test_misuse():
         hg.SeatEnv(env.game, "manager_0")
     with pytest.raises(hg.LearnerError, match="only train knows"):
         hg.SeatEnv(env.game, "worker", hg.BestResponder()).reset()
+
+
+def test_the_spec_rebuilds_every_argument():
+    options = {"max_steps": 2, "observations": "factored", "equal_spaces": True}
+    env = hg.SeatEnv(ring([1, 2]), "worker", hg.Frozen(), render_mode="ansi", **options)
+    vector = gymnasium.make_vec(env.spec, 2)
+    for twin in (gymnasium.make(env.spec), *vector.envs, gymnasium.make(vector.envs[0].spec)):
+        assert (twin.render_mode, twin.observation_space) == ("ansi", env.observation_space)
+        assert not twin.spec.nondeterministic
+        twin.reset(seed=0)
+        assert [twin.step(0)[3] for _ in range(2)] == [False, True]
+
+
+@pytest.mark.parametrize(("other", "learns"), [(None, True), (hg.Frozen(), False)])
+def test_the_id_takes_the_arguments(other, learns):
+    options = {"game": ring([1, 2]), "player": "manager", "render_mode": "ansi_list"}
+    env = gymnasium.make("hrl_games/seat-v0", other=other, **options)
+    env.reset(seed=0)
+    assert env.step(0)[1] == pytest.approx(1 + 0.9 * 2 + 0.9**2)
+    assert (len(env.render()), env.spec.nondeterministic) == (2, learns)
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "import gymnasium; gymnasium.envs.registration._find_spec('hrl_games:hrl_games/seat-v0')",
+        "import hrl_games, sys; assert not {'gymnasium', 'numpy'} & set(sys.modules);"
+        "import gymnasium; gymnasium.spec('hrl_games/seat-v0')",
+    ],
+)
+def test_the_id_is_registered_in_either_import_order(code):
+    subprocess.run([sys.executable, "-c", code], check=True)
+
+
+class OwnAgent:
+    steps = 0
+
+    def bind(self, seat):
+        return self
+
+    def start_episode(self, episode):
+        pass
+
+    def act(self, observation, rng):
+        return 0
+
+    def learn(self, transition, rng):
+        self.steps += 1
+
+    def policy(self):
+        raise NotImplementedError
+
+
+def test_copies_in_a_vector_do_not_share_a_learner_that_is_its_own_agent():
+    vector = gymnasium.make_vec(
+        hg.SeatEnv(ring([1, 2]), "manager", OwnAgent(), max_steps=3).spec, 2
+    )
+    vector.reset(seed=0)
+    vector.step([0, 0])
+    assert [env.unwrapped.other.steps for env in vector.envs] == [2, 2]  # the third awaits a goal

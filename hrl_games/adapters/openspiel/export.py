@@ -6,24 +6,25 @@ after `max_steps` steps and step k's rewards are multiplied by each player's own
 
 import math
 import re
-from typing import Any, NamedTuple
+from typing import Any
+from weakref import WeakValueDictionary
 
 import numpy as np
 import pyspiel
 from open_spiel.python.policy import Policy
 
-from hrl_games.adapters.encoding import Encoding
+from hrl_games.adapters.openspiel.state import MANAGER, WORKER, Observer, State
 from hrl_games.analysis.engine.model import require_pair
 from hrl_games.core.arrays import instance, whole_number
 from hrl_games.core.errors import InputError
+from hrl_games.core.fingerprint import fingerprint
 from hrl_games.game import rules
 from hrl_games.game.game import PLAYERS, FeudalGame, Player, check_player
 from hrl_games.game.pair import Pair
 
-_MANAGER, _WORKER = range(2)
-_CHANCE, _TERMINAL = int(pyspiel.PlayerId.CHANCE), int(pyspiel.PlayerId.TERMINAL)
-
 _registered: dict[str, type] = {}
+_in_use: WeakValueDictionary[str, FeudalGame] = WeakValueDictionary()
+"""Exported games by their digests."""
 
 
 def register_game(game: FeudalGame, name: str = "hrl_game", max_steps: int = 300) -> Any:
@@ -36,27 +37,8 @@ def register_game(game: FeudalGame, name: str = "hrl_game", max_steps: int = 300
         raise InputError(f"name must be letters, digits and underscores, got {name!r}")
     if name in pyspiel.registered_names() and name not in _registered:
         raise InputError(f"OpenSpiel already has a game called {name!r}")
-    kinds = pyspiel.GameType
-    kind = kinds(
-        short_name=name,
-        long_name=f"A manager and a worker ({name})",
-        dynamics=kinds.Dynamics.SEQUENTIAL,
-        chance_mode=kinds.ChanceMode.EXPLICIT_STOCHASTIC,
-        information=kinds.Information.PERFECT_INFORMATION,
-        utility=kinds.Utility.GENERAL_SUM,
-        reward_model=kinds.RewardModel.REWARDS,
-        max_num_players=2,
-        min_num_players=2,
-        provides_information_state_string=True,
-        provides_information_state_tensor=False,
-        provides_observation_string=True,
-        provides_observation_tensor=True,
-        parameter_specification={"max_steps": max_steps},
-    )
-    members = {"game": game, "kind": kind, "max_steps": max_steps}
-    _registered[name] = type(name, (_Game,), members)
-    pyspiel.register_game(kind, _registered[name])
-    return pyspiel.load_game(name, {"max_steps": max_steps})
+    _register(game, name, max_steps)
+    return pyspiel.load_game(name)
 
 
 def horizon_error(game: FeudalGame, player: Player, max_steps: int) -> float:
@@ -77,13 +59,13 @@ class PairPolicy(Policy):  # type: ignore[misc]
     def __init__(self, spiel_game: Any, pair: Pair) -> None:
         if not isinstance(spiel_game, _Game):
             raise InputError(f"spiel_game must come from register_game, got {spiel_game!r}")
-        super().__init__(spiel_game, [_MANAGER, _WORKER])
+        super().__init__(spiel_game, [MANAGER, WORKER])
         self._policies = [require_pair(pair).policy(spiel_game.game, each) for each in PLAYERS]
 
     def action_probabilities(self, state: Any, player_id: int | None = None) -> dict[int, float]:
         if (mover := state.current_player()) < 0 or player_id not in (None, mover):
             return {}
-        where = state.position[:3] if mover == _WORKER else state.position.state
+        where = state.position[:3] if mover == WORKER else state.position.state
         return dict(enumerate(self._policies[mover][where].tolist()))
 
 
@@ -96,16 +78,62 @@ def _rewards(game: FeudalGame, player: Player) -> tuple[float, float, float]:
     return float(rewards.min(initial=0)), float(rewards.max(initial=0)), discount
 
 
+def _digest(game: FeudalGame) -> str:
+    """Starts with a letter, or OpenSpiel might read it as a number."""
+    numbers = tuple(rules.make_rules(game, 1))
+    return "g" + fingerprint(numbers, game.world.action_names, game.goals)
+
+
+def _register(game: FeudalGame, name: str, max_steps: int) -> None:
+    digest = _digest(game)
+
+    # A class, since OpenSpiel releases it after Python has ended, which a function cannot survive.
+    class Loader:
+        def __new__(cls, params: dict[str, Any]) -> Any:
+            wanted = params.get("digest", digest)
+            if (found := game if wanted == digest else _in_use.get(wanted)) is None:
+                raise InputError(
+                    f"{name!r} is now the name of another game; call register_game on the one "
+                    f"whose digest is {wanted}"
+                )
+            return _Game(found, name, params.get("max_steps", max_steps), wanted)
+
+    _registered[name] = Loader
+    pyspiel.register_game(_game_type(name, {"max_steps": max_steps, "digest": digest}), Loader)
+
+
+def _restore(game: FeudalGame, name: str, max_steps: int, digest: str) -> "_Game":
+    """A copy takes the name only where it is free, as in a new process."""
+    if name not in pyspiel.registered_names():
+        _register(game, name, max_steps)
+    return _Game(game, name, max_steps, digest)
+
+
+def _game_type(name: str, params: dict[str, Any]) -> Any:
+    kinds = pyspiel.GameType
+    return kinds(
+        short_name=name,
+        long_name=f"A manager and a worker ({name})",
+        dynamics=kinds.Dynamics.SEQUENTIAL,
+        chance_mode=kinds.ChanceMode.EXPLICIT_STOCHASTIC,
+        information=kinds.Information.PERFECT_INFORMATION,
+        utility=kinds.Utility.GENERAL_SUM,
+        reward_model=kinds.RewardModel.REWARDS,
+        max_num_players=2,
+        min_num_players=2,
+        provides_information_state_string=True,
+        provides_information_state_tensor=False,
+        provides_observation_string=True,
+        provides_observation_tensor=True,
+        parameter_specification=params,
+    )
+
+
 class _Game(pyspiel.Game):  # type: ignore[misc]
-    """`register_game` makes a subclass for each game."""
+    """OpenSpiel compares and serializes games by name and parameters, so `digest` is one."""
 
-    game: FeudalGame
-    kind: Any
-    max_steps: int
-
-    def __init__(self, params: dict[str, Any] | None = None) -> None:
-        game, params = self.game, {"max_steps": self.max_steps} | (params or {})
-        played = rules.interpreted(rules.make_rules(game, steps := params["max_steps"]))
+    def __init__(self, game: FeudalGame, name: str, steps: int, digest: str) -> None:
+        played = rules.interpreted(rules.make_rules(game, steps))
         ranges = [_rewards(game, player) for player in PLAYERS]
         info = pyspiel.GameInfo(
             num_distinct_actions=max(game.n_goals, game.n_actions),
@@ -116,130 +144,16 @@ class _Game(pyspiel.Game):  # type: ignore[misc]
             utility_sum=None,
             max_game_length=steps + math.ceil(steps / game.period),
         )
-        super().__init__(self.kind, info, params)
-        self.rules = played
+        params = {"max_steps": steps, "digest": digest}
+        super().__init__(_game_type(name, params), info, params)
+        self.game, self.rules, self._arguments = game, played, (game, name, steps, digest)
+        _in_use.setdefault(digest, game)
 
-    def new_initial_state(self) -> "_State":
-        return _State(self)
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _restore, self._arguments
 
-    def make_py_observer(self, iig_obs_type: Any = None, params: Any = None) -> "_Observer":
-        return _Observer(self, bool(getattr(iig_obs_type, "perfect_recall", False)))
+    def new_initial_state(self) -> State:
+        return State(self)
 
-
-class _Uniform(NamedTuple):
-    """Stands in for a generator, so that the rules give the outcome that OpenSpiel chose."""
-
-    value: float
-
-    def random(self) -> float:
-        return self.value
-
-
-class _State(pyspiel.State):  # type: ignore[misc]
-    """OpenSpiel copies a state's attributes at each move, so the game is not among them."""
-
-    def __init__(self, game: _Game) -> None:
-        super().__init__(game)
-        self.position: Any = None
-        self._mover, self._action = _CHANCE, 0
-        self._rewards = self._returns = (0.0, 0.0)
-
-    def current_player(self) -> int:
-        return self._mover
-
-    def is_terminal(self) -> bool:
-        return self._mover == _TERMINAL
-
-    def rewards(self) -> list[float]:
-        return list(self._rewards)
-
-    def returns(self) -> list[float]:
-        return list(self._returns)
-
-    def chance_outcomes(self) -> list[tuple[int, float]]:
-        world = self.get_game().game.world
-        if self.position is None:
-            return list(enumerate(world.start[world.start > 0].tolist()))
-        return list(enumerate(world.probability[self._outcomes()].tolist()))
-
-    def observation(self) -> tuple[Player, int]:
-        """The game's own observation: the manager's on its turn, and otherwise the worker's."""
-        if self._mover == _MANAGER:
-            return "manager", self.position.state
-        return "worker", rules.worker_observation(self.get_game().rules, *self.position[:3])
-
-    def _legal_actions(self, player: int) -> list[int]:
-        return list(range(self.get_game().game.shape(PLAYERS[player])[-1]))
-
-    def _apply_action(self, action: int) -> None:
-        game = self.get_game().rules
-        if self._mover == _TERMINAL or not 0 <= action < len(self.legal_actions()):
-            raise InputError(f"action {action} is not legal in {self}")
-        if self.position is None:
-            self.position = rules.begin(game, _forcing(game.start_cumulative, action))
-            self._mover = _MANAGER
-        elif self._mover == _MANAGER:
-            self.position = rules.assign(self.position, action)
-            self._mover, self._rewards = _WORKER, (0.0, 0.0)
-        elif self._mover == _WORKER:
-            self._mover, self._rewards, self._action = _CHANCE, (0.0, 0.0), action
-            if len(game.cumulative[self._outcomes()]) == 1:
-                self._advance(0)
-        else:
-            self._advance(action)
-
-    def _advance(self, outcome: int) -> None:
-        exported, steps = self.get_game(), self.position.steps
-        game = exported.rules
-        chance = _forcing(game.cumulative[self._outcomes()], outcome)
-        self.position = position = rules.advance(game, self.position, self._action, chance)
-        self._rewards = (
-            position.last_reward * exported.game.manager_discount**steps,
-            position.last_pay * exported.game.worker_discount**steps,
-        )
-        self._returns = (self._returns[0] + self._rewards[0], self._returns[1] + self._rewards[1])
-        if rules.is_over(game, position):
-            self._mover = _TERMINAL
-        else:
-            self._mover = _MANAGER if rules.needs_goal(position) else _WORKER
-
-    def _outcomes(self) -> slice:
-        game = self.get_game().rules
-        row = self.position.state * game.n_actions + self._action
-        return slice(game.offsets[row], game.offsets[row + 1])
-
-    def _action_to_string(self, player: int, action: int) -> str:
-        game: FeudalGame = self.get_game().game
-        if player == _MANAGER:
-            return game.describe_goal(action)
-        return game.world.action_names[action] if player == _WORKER else f"outcome {action}"
-
-    def __str__(self) -> str:
-        if self.position is None:
-            return "before the start"
-        state, goal, clock, steps = self.position[:4]
-        text = f"step {steps}: {self.get_game().game.world.describe(state)}"
-        return text if self._mover == _MANAGER else f"{text}, goal {goal}, clock {clock}"
-
-
-def _forcing(cumulative: Any, outcome: int) -> Any:
-    return _Uniform(cumulative[outcome - 1] if outcome else 0.0)
-
-
-class _Observer:
-    """The history, or the factored observation and the share of the horizon that has passed."""
-
-    def __init__(self, game: _Game, perfect_recall: bool) -> None:
-        self._history, self._max_steps = perfect_recall, game.rules.max_steps
-        self._encoding = Encoding(game.game, "factored", idle_turns=True)
-        self.tensor = np.zeros(self._encoding.width("worker") + 1, np.float32)
-        self.dict = {"observation": self.tensor}
-
-    def set_from(self, state: _State, player: int) -> None:
-        self.tensor.fill(0)
-        if state.position is not None:
-            self.tensor[:-1] = self._encoding.features(*state.observation())
-            self.tensor[-1] = state.position.steps / self._max_steps
-
-    def string_from(self, state: _State, player: int) -> str:
-        return str(state.history_str() if self._history else state)
+    def make_py_observer(self, iig_obs_type: Any = None, params: Any = None) -> Observer:
+        return Observer(self, bool(getattr(iig_obs_type, "perfect_recall", False)))

@@ -1,8 +1,13 @@
+import copy
+import pickle
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 
 import hrl_games as hg
-from tests.games import known_cases, noisy_game, parity_goals
+from tests.games import known_cases, noisy_game, parity_goals, ring
 
 pyspiel = pytest.importorskip("pyspiel")
 
@@ -112,3 +117,44 @@ def test_bad_input():
         PairPolicy(noisy_game(), random_pair(noisy_game(), 0))
     with pytest.raises(hg.InputError, match="not legal"):
         register_game(noisy_game()).new_initial_state().child(0).child(3)
+
+
+def played_out(state):
+    while not state.is_terminal():
+        state.apply_action(0)
+    return state.returns()[0]
+
+
+@pytest.mark.parametrize(
+    "duplicate", [copy.copy, copy.deepcopy, lambda thing: pickle.loads(pickle.dumps(thing))]
+)
+def test_copies_keep_their_own_game_when_the_name_is_taken_over(duplicate):
+    register_game(ring([1, 2]), "shared")
+    first = pyspiel.load_game("shared", {"max_steps": 2})
+    state = first.new_initial_state().child(0).child(0).child(0)
+    second = register_game(ring([5, 7]), "shared", 2)
+    assert duplicate(first) == first != second
+    assert played_out(duplicate(first).new_initial_state()) == pytest.approx(1 + 0.9 * 2)
+    assert played_out(duplicate(state)) == pytest.approx(1 + 0.9 * 2)
+    assert state.history() == [0, 0, 0]
+    _, loaded = pyspiel.deserialize_game_and_state(pyspiel.serialize_game_and_state(first, state))
+    assert played_out(loaded) == pytest.approx(1 + 0.9 * 2)
+    assert played_out(pyspiel.load_game("shared").new_initial_state()) == pytest.approx(5 + 0.9 * 7)
+
+
+def test_the_text_of_a_game_that_is_gone_is_refused():
+    register_game(ring([1, 2]), "shared")
+    with pytest.raises(hg.InputError, match="name of another game"):
+        pyspiel.load_game("shared(digest=g0)")
+
+
+def test_states_and_games_travel_to_a_new_process():
+    games = [register_game(ring(rewards), "shared", 2) for rewards in ([1, 2], [5, 7])]
+    states = [game.new_initial_state().child(0).child(0).child(0) for game in games]
+    code = (
+        "import pickle, sys, pyspiel; states, games = pickle.load(sys.stdin.buffer);"
+        "states += [pyspiel.load_game(str(g)).new_initial_state().child(0).child(0).child(0)"
+        " for g in games]; print(*(state.child(0).returns()[0] for state in states))"
+    )
+    out = subprocess.check_output([sys.executable, "-c", code], input=pickle.dumps((states, games)))
+    assert list(map(float, out.split())) == pytest.approx([1 + 0.9 * 2, 5 + 0.9 * 7] * 2)
