@@ -1,12 +1,14 @@
 """How the library uses Numba. All compiler options are set here."""
 
-import contextlib
 from collections.abc import Callable
+from functools import wraps
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.extending import is_jitted, register_jitable
+import numpy as np
+from numba.extending import register_jitable
 
+from hrl_games.core.code_cache import keep_on_disk
 from hrl_games.core.fingerprint import fingerprint
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -16,13 +18,16 @@ INLINED: dict[str, Any] = {"forceinline": True, "error_model": "numpy"}
 NO_REFERENCE_COUNTS: dict[str, Any] = {"_nrt": False}
 """Halves the time of a training step, and forbids allocation. The option is private to Numba."""
 
-_inlined: set[object] = set()
+DISABLED = bool(numba.config.DISABLE_JIT)
+"""Whether `NUMBA_DISABLE_JIT` is set, so that nothing is compiled."""
+
+_compiled: set[object] = set()
 
 
 def inlined(function: Function) -> Function:
     """Leave `function` as plain Python, and let compiled code inline it. It may not allocate."""
     register_jitable(**INLINED, **NO_REFERENCE_COUNTS)(function)
-    _inlined.add(function)
+    _compiled.add(function)
     return function
 
 
@@ -35,14 +40,26 @@ def kernel(function: Function) -> Function:
     imported = [
         value
         for value in function.__globals__.values()
-        if is_jitted(value) or isinstance(value, int | float) or any(value is f for f in _inlined)
+        if isinstance(value, int | float) or any(value is f for f in _compiled)
     ]
     function.__qualname__ += "_" + fingerprint(function, imported)
-    return cached(numba.njit(function, error_model="numpy", nogil=True))  # type: ignore[no-any-return]
+    if DISABLED:
+        runner = _interpreted(function)
+    else:
+        runner = numba.njit(function, error_model="numpy", nogil=True)
+        keep_on_disk(runner)
+    _compiled.add(runner)
+    return cast(Function, runner)
 
 
-def cached(dispatcher: Function) -> Function:
-    """Turn the disk cache on. With no writable cache folder, each process compiles for itself."""
-    with contextlib.suppress(RuntimeError):
-        cast(Any, dispatcher).enable_caching()
-    return dispatcher
+def _interpreted(function: Callable[..., Any]) -> Any:
+    """`function` as it acts when compiled: silent on overflow, and giving Python's own numbers."""
+
+    @wraps(function)
+    def run(*arguments: Any, **keywords: Any) -> Any:
+        with np.errstate(all="ignore"):
+            result = function(*arguments, **keywords)
+        return result.item() if isinstance(result, np.generic) else result
+
+    cast(Any, run).py_func = function  # as on a dispatcher, so that fingerprints are the same
+    return run

@@ -26,6 +26,21 @@ def bit_length(number: int) -> int:
     return int(number).bit_length()
 
 
+def power(base: float, exponent: int) -> float:
+    """`base ** exponent`, for an exponent that is not negative, rounded as compiled code does.
+
+    Numba multiplies by repeated squaring, which differs from Python's `**` in the last bits.
+    """
+    if exponent > 0x10000:
+        return base**exponent
+    result = 1.0
+    while exponent:
+        if exponent & 1:
+            result *= base
+        base, exponent = base * base, exponent >> 1
+    return result
+
+
 def prefetch(array: Any, index: int) -> None:
     """Start loading `array.flat[index]` into the processor's cache, without waiting for it."""
 
@@ -64,4 +79,5 @@ def _compile_as(function: Any, body: Any) -> None:
 
 _compile_as(unsigned, lambda index: types.int64(index) & 0x7FFF_FFFF_FFFF_FFFF)
 _compile_as(bit_length, lambda number: 64 - _leading_zeros(number))
+_compile_as(power, lambda base, exponent: base**exponent)
 _compile_as(prefetch, lambda array, index: _prefetch(array, index))

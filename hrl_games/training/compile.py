@@ -11,9 +11,10 @@ from numba.core.errors import NumbaError, UnsupportedBytecodeError
 from numpy.random import Generator
 
 from hrl_games.core import machine
+from hrl_games.core.code_cache import keep_on_disk
 from hrl_games.core.errors import LearnerError
 from hrl_games.core.fingerprint import fingerprint
-from hrl_games.core.jit import NO_REFERENCE_COUNTS, cached
+from hrl_games.core.jit import NO_REFERENCE_COUNTS
 from hrl_games.core.random import stream
 from hrl_games.game.game import Player
 from hrl_games.learners.protocol import Agent, Transition
@@ -46,7 +47,9 @@ def _dispatcher(players: Any, kinds: tuple[type, ...]) -> Callable[..., None]:
     dispatcher: Callable[..., None] = numba.njit(
         loop, error_model="numpy", nogil=True, **NO_REFERENCE_COUNTS
     )
-    return cached(dispatcher) if all(map(is_built_in, kinds)) else dispatcher
+    if all(map(is_built_in, kinds)):
+        keep_on_disk(dispatcher)
+    return dispatcher
 
 
 def _compilable(agent: Agent, player: Player) -> Any:

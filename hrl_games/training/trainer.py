@@ -9,6 +9,7 @@ import numpy as np
 
 from hrl_games.analysis.best_response import best_response
 from hrl_games.analysis.check import Checker, Examination
+from hrl_games.core import jit
 from hrl_games.core.arrays import Floats, whole_number
 from hrl_games.core.errors import InputError, LearnerError
 from hrl_games.core.random import stream
@@ -150,6 +151,8 @@ class Trainer:
                 if engine == "compiled":
                     raise LearnerError(f"the loop cannot be compiled: {reason}")
                 return "python", reason
+        if jit.DISABLED:
+            return "python", "NUMBA_DISABLE_JIT is set"
         return "compiled", "both agents are NamedTuples"
 
     def _loop(self) -> Callable[..., None]:
