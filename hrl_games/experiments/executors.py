@@ -1,24 +1,19 @@
 """Run many tasks on this machine's cores, on Dask, or on any `concurrent.futures.Executor`."""
 
-import multiprocessing
 import os
-import queue
-import signal
 import sys
-import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent import futures
-from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
-from functools import cache
-from multiprocessing import connection
-from typing import Any, TypeAlias, TypeVar
+from contextlib import ExitStack, closing, contextmanager
+from functools import partial
+from typing import Any, TypeAlias
 
 from hrl_games.core.arrays import whole_number
 from hrl_games.core.errors import InputError
+from hrl_games.experiments.feeding import Task, Value, feed, one_thread, with_one_thread
+from hrl_games.experiments.local_pool import Launch, run_locally, take_over
 
-Task = TypeVar("Task")
-Value = TypeVar("Value")
 Backend: TypeAlias = Any
 """An `Executor`, a Dask `Client`, a Dask scheduler's address, or `None` for local processes."""
 Progress: TypeAlias = Callable[[int, int], object]
@@ -26,8 +21,6 @@ Progress: TypeAlias = Callable[[int, int], object]
 
 MOST_WORKERS = 1024
 _MOST_SUBMITTED = 4096  # to an executor whose size is unknown
-
-_between_tasks = threading.Lock()
 
 
 def parallel_map(
@@ -70,14 +63,12 @@ def as_finished(
     workers = cores() if workers is None else whole_number("workers", workers, 1, MOST_WORKERS)
     if not tasks:
         return
-    with _one_thread():
+    with one_thread():
         if executor is None:
-            yield from _locally(function, tasks, min(workers, len(tasks)))
-            return
-        with _connected(executor) as pool, ExitStack() as stack:
-            running: dict[futures.Future[Value], Task] = {}
-            stack.callback(lambda: [future.cancel() for future in running])
-            yield from _feed(pool, _limited, function, tasks, running, _MOST_SUBMITTED)
+            yield from run_locally(function, tasks, workers, Launch())
+        else:
+            with _connected(executor) as pool:
+                yield from _run_on(pool, function, tasks)
 
 
 def cores() -> int:
@@ -85,112 +76,50 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
-def _feed(
-    pool: futures.Executor,
-    wrapper: Callable[..., Any],
-    function: Callable[[Task], Value],
-    tasks: deque[Task],
-    running: dict[futures.Future[Value], Task],
-    most: int,
+def _run_on(
+    pool: Any, function: Callable[[Task], Value], tasks: deque[Task]
 ) -> Iterator[tuple[Task, Value | BaseException]]:
-    """If the pool breaks, raise, with the tasks that it held left in `running`."""
-    ended: queue.SimpleQueue[futures.Future[Value]] = queue.SimpleQueue()
-    while tasks or running:
-        while tasks and len(running) < most:
-            future = pool.submit(wrapper, function, tasks[0])
-            running[future] = tasks.popleft()
-            future.add_done_callback(ended.put)
-        future = ended.get()
-        error = futures.CancelledError("cancelled") if future.cancelled() else future.exception()
-        if isinstance(error, futures.BrokenExecutor):
-            raise error
-        yield running.pop(future), future.result() if error is None else error
-
-
-def _locally(
-    function: Callable[[Task], Value], tasks: deque[Task], workers: int
-) -> Iterator[tuple[Task, Value | BaseException]]:
-    while tasks:
-        running: dict[futures.Future[Value], Task] = {}
-        try:
-            with _process_pool(workers) as pool:
-                yield from _feed(pool, _in_worker, function, tasks, running, 2 * workers)
-        except futures.BrokenExecutor as error:
-            # A process that dies takes the pool with it. Each suspect runs alone, to find which.
-            if len(running) == 1 and workers == 1:
-                yield running.popitem()[1], error
-            for task in running.values():
-                yield from _locally(function, deque([task]), 1)
-
-
-@contextmanager
-def _process_pool(workers: int) -> Iterator[futures.Executor]:
-    # A fork inherits the imports, the compiled code and a notebook's classes. It is safe on Linux.
-    context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
-    listener, stopper = context.Pipe(duplex=False)
-    pool = futures.ProcessPoolExecutor(workers, context, _start_worker, (listener,))
-    with listener, stopper, pool:
-        try:
-            yield pool
-        except BaseException:
-            stopper.send_bytes(b"stop")
-            raise
-
-
-def _start_worker(listener: Any) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent hears Ctrl-C, and stops its workers
-    signal.signal(signal.SIGTERM, signal.SIG_DFL)
-    sys.stdout = sys.stderr
-    _between_tasks.acquire(blocking=False)
-
-    def end_with_the_parent() -> None:
-        parent: Any = multiprocessing.parent_process()
-        connection.wait([listener, parent.sentinel])
-        _between_tasks.acquire(timeout=0.5)  # half of a result would hang the parent's pool
-        os._exit(1)
-
-    threading.Thread(target=end_with_the_parent, daemon=True).start()
-
-
-def _in_worker(function: Callable[[Task], Value], task: Task) -> Value:
-    _between_tasks.release()
+    # A Dask client is used directly: its executor hangs if a lost value fails when made again.
+    options = {} if isinstance(pool, futures.Executor) else {"pure": False}
+    submit = partial(pool.submit, with_one_thread, function, **options)
+    running: dict[Any, Task] = {}
+    suspects: deque[Task] = deque()
     try:
-        return _limited(function, task)
+        while tasks:
+            for task, outcome in feed(submit, tasks, running, _MOST_SUBMITTED):
+                if _blamed_by_dask(outcome):
+                    suspects.append(task)
+                else:
+                    yield task, outcome
+            # Dask blames every task that a dead worker held. Each runs alone, to find which it was.
+            yield from feed(submit, suspects, running, 1)
+    except futures.BrokenExecutor:
+        tasks.extendleft(reversed(running.values()))
+        running.clear()  # a cancel would upset a pool that is failing its futures
+        if not isinstance(pool, futures.ProcessPoolExecutor):
+            raise
+        yield from take_over(pool, function, tasks)
     finally:
-        _between_tasks.acquire()
+        for future in running:
+            future.cancel()
 
 
-def _limited(function: Callable[[Task], Value], task: Task) -> Value:
-    with _one_thread():
-        return function(task)
+def _blamed_by_dask(outcome: object) -> bool:
+    dask = sys.modules.get("distributed")
+    return dask is not None and isinstance(outcome, dask.KilledWorker)
 
 
 def _apply(task: tuple[Callable[[Task], Value], int, Task]) -> Value:
     return task[0](task[2])
 
 
-def _one_thread() -> AbstractContextManager[Any]:
-    """More BLAS threads would crowd the cores, and their number would change the last bits."""
-    limit: AbstractContextManager[Any] = _thread_pools().limit(limits=1)
-    return limit
-
-
-@cache
-def _thread_pools() -> Any:
-    import scipy.linalg  # noqa: F401  # only a library that is loaded can be limited
-    from threadpoolctl import ThreadpoolController  # type: ignore[import-untyped]
-
-    return ThreadpoolController()
-
-
 @contextmanager
-def _connected(backend: Backend) -> Iterator[futures.Executor]:
+def _connected(backend: Backend) -> Iterator[Any]:
+    """An `Executor` or a Dask `Client`."""
     with ExitStack() as stack:
         if isinstance(backend, str):
             backend = stack.enter_context(_dask_client(backend))
-        if hasattr(backend, "get_executor"):
-            backend = backend.get_executor(pure=False)
-        if not isinstance(backend, futures.Executor):
+        if not (isinstance(backend, futures.Executor) or hasattr(backend, "get_executor")):
             raise InputError(
                 f"executor must be an Executor, a Dask Client or an address, got {backend!r}"
             )

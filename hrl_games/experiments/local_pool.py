@@ -1,0 +1,101 @@
+"""Run tasks in processes on this machine, and go on when one of them dies."""
+
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+from collections import deque
+from collections.abc import Callable, Iterator
+from concurrent import futures
+from contextlib import contextmanager
+from functools import partial
+from multiprocessing import connection
+from typing import Any, NamedTuple
+
+from hrl_games.experiments.feeding import Task, Value, feed, with_one_thread
+
+_MOST_ON_WINDOWS = 61  # `ProcessPoolExecutor` refuses more
+
+_between_tasks = threading.Lock()
+
+
+class Launch(NamedTuple):
+    """How to start a worker, in the words of `ProcessPoolExecutor`."""
+
+    mp_context: Any = None
+    initializer: Callable[..., object] | None = None
+    initargs: tuple[Any, ...] = ()
+
+
+def run_locally(
+    function: Callable[[Task], Value], tasks: deque[Task], workers: int, launch: Launch
+) -> Iterator[tuple[Task, Value | BaseException]]:
+    """Each task with its value or its error. Closing the generator kills the workers."""
+    workers = min(workers, len(tasks), _MOST_ON_WINDOWS if sys.platform == "win32" else workers)
+    while tasks:
+        running: dict[Any, Task] = {}
+        try:
+            with _process_pool(workers, launch) as pool:
+                submit = partial(pool.submit, partial(_in_worker, function))
+                yield from feed(submit, tasks, running, 2 * workers)
+        except futures.BrokenExecutor as error:
+            # A process that dies takes the pool with it. Each suspect runs alone, to find which.
+            if len(running) == 1 and workers == 1:
+                yield running.popitem()[1], error
+            for task in running.values():
+                yield from run_locally(function, deque([task]), 1, launch)
+
+
+def take_over(
+    broken: Any, function: Callable[[Task], Value], tasks: deque[Task]
+) -> Iterator[tuple[Task, Value | BaseException]]:
+    """Go on in workers like those of a `broken` `ProcessPoolExecutor`, which cannot restart.
+
+    It has no public way to tell how it was made.
+    """
+    launch = Launch(broken._mp_context, broken._initializer, broken._initargs)
+    with _process_pool(1, launch) as pool:
+        pool.submit(int).result()  # raises if workers cannot start, for which no task is to blame
+    yield from run_locally(function, tasks, broken._max_workers, launch)
+
+
+@contextmanager
+def _process_pool(workers: int, launch: Launch) -> Iterator[futures.Executor]:
+    # A fork inherits the imports, the compiled code and a notebook's classes. It is safe on Linux.
+    method = "fork" if sys.platform == "linux" else "spawn"
+    context = launch.mp_context or multiprocessing.get_context(method)
+    listener, stopper = context.Pipe(duplex=False)
+    arguments = listener, launch.initializer, launch.initargs
+    pool = futures.ProcessPoolExecutor(workers, context, _start_worker, arguments)
+    with listener, stopper, pool:
+        try:
+            yield pool
+        except BaseException:
+            stopper.send_bytes(b"stop")
+            raise
+
+
+def _start_worker(listener: Any, initializer: Any, initargs: tuple[Any, ...]) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent hears Ctrl-C, and stops its workers
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    sys.stdout = sys.stderr
+    _between_tasks.acquire(blocking=False)
+
+    def end_with_the_parent() -> None:
+        parent: Any = multiprocessing.parent_process()
+        connection.wait([listener, parent.sentinel])
+        _between_tasks.acquire(timeout=0.5)  # half of a result would hang the parent's pool
+        os._exit(1)
+
+    threading.Thread(target=end_with_the_parent, daemon=True).start()
+    if initializer:
+        initializer(*initargs)
+
+
+def _in_worker(function: Callable[[Task], Value], task: Task) -> Value:
+    _between_tasks.release()
+    try:
+        return with_one_thread(function, task)
+    finally:
+        _between_tasks.acquire()
