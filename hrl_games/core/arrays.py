@@ -16,6 +16,7 @@ Kind = TypeVar("Kind")
 
 ROUNDING = 1e-5
 """How far from 1 probabilities may sum and still count as rounded. Float32 stays well inside."""
+NOT_CHOICES = "If its numbers are choices among n, write np.eye(n)[choices]"
 
 
 def instance(name: str, value: object, kind: type[Kind]) -> Kind:
@@ -87,7 +88,9 @@ def distributions(name: str, values: ArrayLike) -> Floats:
     totals = np.einsum("...i->...", array)[..., None]
     if np.abs(totals - 1).max() > ROUNDING:
         where = np.argwhere(np.abs(totals - 1) > ROUNDING)[0].tolist()
-        raise InputError(f"{name}{where[:-1] or ''} sums to {totals[tuple(where)]:.9g}, not 1")
+        fault = f"{name}{where[:-1] or ''} sums to {totals[tuple(where)]:.9g}, not 1"
+        choices = (array == np.round(array)).all() and (array.max() > 1 or array.ndim == 1)
+        raise InputError(f"{fault}: it needs probabilities. {NOT_CHOICES}" if choices else fault)
     array /= rescaling(totals)
     return array
 

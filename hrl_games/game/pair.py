@@ -3,7 +3,14 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hrl_games.core.arrays import Floats, distributions, finite_array, require_finite, require_shape
+from hrl_games.core.arrays import (
+    NOT_CHOICES,
+    Floats,
+    distributions,
+    finite_array,
+    require_finite,
+    require_shape,
+)
 from hrl_games.core.errors import InputError
 from hrl_games.core.jit import kernel
 from hrl_games.game.game import FeudalGame, Player, check_player
@@ -105,8 +112,9 @@ def _share_among_maxima(q: Floats, policy: Floats) -> None:
 def _clean(name: str, values: ArrayLike | None) -> Floats | None:
     if values is None:
         return None
-    array = distributions(name, values) if name.endswith("policy") else finite_array(name, values)
-    axes = _AXES[name.partition("_")[0]]
+    array, axes = finite_array(name, values), _AXES[name.partition("_")[0]]
+    is_policy = name.endswith("policy")
     if array.ndim != axes.count(",") + 1:
-        raise InputError(f"{name} has shape {array.shape}; expected {axes}")
-    return array
+        hint = f" of probabilities. {NOT_CHOICES}" * is_policy
+        raise InputError(f"{name} has shape {array.shape}; expected {axes}{hint}")
+    return distributions(name, array) if is_policy else array

@@ -40,3 +40,14 @@ def test_a_later_edit_is_checked_too():
     pair.manager_q[1, 0] = np.inf
     with pytest.raises(ValueError, match=r"manager_q\[1, 0\] is inf"):
         pair.policy(GAME, "manager")
+
+
+@pytest.mark.parametrize("choices", [[2, 3, 0], [0, 1, 0], [[2], [3], [0]]], ids=str)
+def test_a_policy_given_as_choices_is_told_how_to_be_probabilities(choices):
+    with pytest.raises(hg.InputError, match=r"probabilities.*np.eye\(n\)\[choices\]"):
+        hg.Pair(manager_policy=choices)
+
+
+def test_so_is_a_frozen_players():
+    with pytest.raises(hg.InputError, match=r"probabilities.*np.eye\(n\)\[choices\]"):
+        hg.train(hg.random_game(3, 4), 1, manager=hg.Frozen([2, 3, 0]))
