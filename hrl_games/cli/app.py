@@ -4,6 +4,7 @@ import gc
 import io
 import os
 import sys
+import traceback
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
@@ -52,11 +53,24 @@ def execute(arguments: Sequence[str]) -> int:
         return int(app(list(arguments or ["--help"]), "hrl-games", standalone_mode=False) or 0)
     except _UsageError as error:
         message = error.format_message()
-    except (InputError, OSError) as error:
+    except InputError as error:
         message = str(error)
+    except OSError as error:
+        if not _from_our_files(error):
+            raise
+        message = f"{error.filename}: {error.strerror}" if error.filename else str(error)
     except MemoryError as error:
         message = f"out of memory; use a smaller game. {error}"
     except (KeyboardInterrupt, typer.Abort):
         return INTERRUPTED
     print("error:", *message.split(), file=sys.stderr)
     return BAD_INPUT
+
+
+def _from_our_files(error: OSError) -> bool:
+    """Whether `error` passed through no code of the user's, whose traceback they would need."""
+    ours = {"hrl_games", "typer", "click", "rich", "filelock", *sys.stdlib_module_names}
+    modules = (
+        frame.f_globals.get("__name__") for frame, _ in traceback.walk_tb(error.__traceback__)
+    )
+    return all(str(module).partition(".")[0] in ours for module in modules)

@@ -36,7 +36,7 @@ def check(
     with clean_stdout():
         from hrl_games.analysis.check import check
         from hrl_games.analysis.report import CHECKS
-        from hrl_games.experiments.folder import SavedRun
+        from hrl_games.experiments.folder import NEXT_SETTINGS, SavedRun
         from hrl_games.experiments.schema import require_choice
         from hrl_games.experiments.settings_file import PAIR
         from hrl_games.experiments.storage import load_game, load_pair
@@ -49,6 +49,8 @@ def check(
             game, checked = run.game, load_pair(pair) if pair else run.pair
             if not (pair or run.finished):
                 note(f"{source} is unfinished; this checks the pair that it saved last.")
+            elif not pair and (source / NEXT_SETTINGS).exists():
+                note(f"{source} is being lengthened; this checks the pair of its earlier end.")
         elif pair is None:
             raise InputError(
                 f"{source} is a file; give a game's .npz and a pair's, or a run folder"

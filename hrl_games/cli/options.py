@@ -22,6 +22,12 @@ Json: TypeAlias = Annotated[
 Trusted: TypeAlias = Annotated[
     bool, typer.Option("--trust", help="Import the module:Name code that a file names.")
 ]
+AcceptEdits: TypeAlias = Annotated[
+    bool,
+    typer.Option(
+        "--accept-edits", help="Go on though your code has changed: it changes no result."
+    ),
+]
 Changes: TypeAlias = dict[str, Any]
 
 SCOPED = ("nash", "stackelberg")
@@ -86,6 +92,7 @@ def _seat_flags(seat: str) -> list[Flag]:
         Flag(f"{seat}-temperature", f"{seat}.temperature", "X", "Or by Boltzmann.", _schedule),
         Flag(f"{seat}-initial", f"{seat}.initial", "X", "The initial value of every entry."),
         Flag(f"{seat}-from", f"{seat}.initial_from", "RUN", "Or start from a saved table.", str),
+        Flag(f"{seat}-from-any-game", f"{seat}.from_any_game", None, "Even one from another map."),
     ]
 
 

@@ -23,7 +23,7 @@ def reproduce(
 ) -> None:
     """Run the paper's experiments over many seeds, and set the results beside its own."""
     with clean_stdout(), progress_bar("seeds") as show:
-        from hrl_games.experiments.manifest import fresh_folder
+        from hrl_games.experiments.claims import fresh_folder
         from hrl_games.experiments.paper import study, text
 
         out = out or fresh_folder("runs", "paper")

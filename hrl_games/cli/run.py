@@ -1,17 +1,18 @@
 """`hrl-games run` and `hrl-games resume`."""
 
+import textwrap
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, TypeAlias
 
 import typer
 
 from hrl_games.cli import options
-from hrl_games.cli.options import Changes, Json, Trusted, consent, with_flags
+from hrl_games.cli.options import AcceptEdits, Changes, Json, Trusted, consent, with_flags
 from hrl_games.cli.output import clean_stdout, note, print_json, print_report, progress_bar
 
 if TYPE_CHECKING:
-    from hrl_games.experiments.experiment import Experiment, Result
-    from hrl_games.experiments.folder import SavedRun
+    from hrl_games.experiments.experiment import Result
+    from hrl_games.experiments.run_writer import RunWriter
 
 Pictures: TypeAlias = Annotated[bool, typer.Option(help="Draw the learning curve and the policy.")]
 Seconds: TypeAlias = Annotated[
@@ -40,18 +41,22 @@ def run(
     100,000 are used. Flags override the file.
     """
     with clean_stdout():
+        from hrl_games.experiments.claims import fresh_folder
         from hrl_games.experiments.folder import SavedRun
-        from hrl_games.experiments.manifest import MANIFEST, fresh_folder
-        from hrl_games.experiments.runner import prepare
+        from hrl_games.experiments.manifest import MANIFEST
+        from hrl_games.experiments.run_writer import new_run
+        from hrl_games.experiments.runner import prepared
 
         settings = options.settings_from(file, changes)
-        experiment = prepare(settings, consent([settings], changes, trust))
-        out = out or fresh_folder("runs", "run")
-        saved = SavedRun.create(out, experiment.settings, experiment.trainer.game)
         repeats = file and not changes and (file / MANIFEST).is_file() and SavedRun(file)
-        if repeats and repeats.manifest.get("game") != saved.manifest["game"]:
-            note(f"This is no exact repeat: the settings now give another game than {file} holds.")
-    _finish(experiment, saved, json, pictures, checkpoint_every)
+        with (
+            prepared(settings, consent([settings], changes, trust)) as experiment,
+            new_run(out or fresh_folder("runs", "run"), experiment) as writer,
+        ):
+            if repeats and repeats.manifest.get("game") != writer.saved.manifest["game"]:
+                note(f"This is no exact repeat: the settings now give another game than {file}'s.")
+            result = _finish(writer, pictures, checkpoint_every)
+    _show(result, json)
 
 
 @with_flags(*options.PLAN, any_key=False)
@@ -61,56 +66,58 @@ def resume(
     trust: Trusted = False,
     pictures: Pictures = True,
     checkpoint_every: Seconds = 30,
+    accept_edits: AcceptEdits = False,
     *,
     changes: Changes,
 ) -> None:
     """Go on with a run that was stopped, or lengthen a finished one."""
     with clean_stdout():
         from hrl_games.experiments.folder import SavedRun
-        from hrl_games.experiments.runner import revive
+        from hrl_games.experiments.runner import revived
 
-        saved = SavedRun(folder)
-        experiment = revive(saved, changes, consent([saved.settings], {}, trust))
-    _finish(experiment, saved, json, pictures, checkpoint_every)
+        allowed = consent([SavedRun(folder).settings], {}, trust)
+        with revived(folder, changes, allowed, accept_edits) as writer:
+            result = _finish(writer, pictures, checkpoint_every)
+    _show(result, json)
 
 
-def _finish(
-    experiment: "Experiment", saved: "SavedRun", json: bool, pictures: bool, seconds: float
-) -> None:
+def _finish(writer: "RunWriter", pictures: bool, seconds: float) -> "Result":
     from hrl_games.experiments.checkpoint import unsaved_state
     from hrl_games.experiments.runner import carry_out
 
+    experiment = writer.experiment
     plan, trainer = experiment.plan, experiment.trainer
     if experiment.settings.training.engine == "auto" and trainer.engine == "python":
         note(f"Training in plain Python, which is slow: {trainer.engine_reason}.")
     try:
-        with clean_stdout(), progress_bar("episodes") as show:
+        with progress_bar("episodes") as show:
 
             def advance(_: object) -> None:
                 done = trainer.episodes
                 show(done, plan.episodes if done <= plan.episodes else plan.budget)
 
-            result = carry_out(experiment, saved, advance, seconds, pictures)
+            return carry_out(writer, advance, seconds, pictures)
     except KeyboardInterrupt:
         trust = " --trust" if experiment.settings.code() else ""
-        advice = f"Go on with: hrl-games resume {saved.folder}{trust}"
+        advice = f"Go on with: hrl-games resume {writer.saved.folder}{trust}"
         if reason := unsaved_state(trainer):
             advice = f"It cannot be resumed: {reason}."
         note(f"Stopped after {trainer.episodes:,} episodes. {advice}")
         raise
+
+
+def _show(result: "Result", json: bool) -> None:
     if json:
-        print_json({**result.to_dict(), "folder": str(saved.folder)})
-    else:
-        _print_result(result)
-
-
-def _print_result(result: "Result") -> None:
+        print_json({**result.to_dict(), "folder": str(result.folder)})
+        return
     training = result.settings.training
     endings = {
         "until": f", and {training.until} holds",
         "budget": f", the whole budget, and {training.until} still does not hold",
     }
     unit = "episode" if result.episodes == 1 else "episodes"
+    game = result.settings.game.given()
+    print("Game:", ", ".join(f"{key} {_brief(value)}" for key, value in game.items()) + ".")
     print(f"Trained for {result.episodes:,} {unit}{endings.get(result.ending, '')}.")
     print(
         f"Greedy return: {result.greedy_return:.6g} in {training.max_steps:,} steps. "
@@ -121,3 +128,7 @@ def _print_result(result: "Result") -> None:
     if result.audit:
         print(f"\n{result.audit}")
     print(f"\nSaved in {result.folder}")
+
+
+def _brief(value: object) -> str:
+    return f"{value:g}" if isinstance(value, float) else textwrap.shorten(str(value), 60)

@@ -87,4 +87,4 @@ def _game(source: str | None, changes: Changes, trust: bool) -> "FeudalGame":
     seats = ("manager", "worker", "sweep")  # they play no part, so they need no trust
     settings = load_settings(source, changes).changed(dict.fromkeys(seats))
     require_trust(settings, consent([settings], changes, trust))
-    return build_game(settings)
+    return build_game(settings)[0]

@@ -7,7 +7,16 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from hrl_games.cli import options
-from hrl_games.cli.options import Changes, Flag, Json, Trusted, consent, value_of, with_flags
+from hrl_games.cli.options import (
+    AcceptEdits,
+    Changes,
+    Flag,
+    Json,
+    Trusted,
+    consent,
+    value_of,
+    with_flags,
+)
 from hrl_games.cli.output import clean_stdout, note, print_json, progress_bar
 from hrl_games.core.errors import InputError
 
@@ -18,7 +27,9 @@ _SHOWN = ("nash_start", "relative_gap", "greedy_return")
 
 
 @with_flags(
-    Flag("seeds", "sweep.seeds", "N", "How many seeds, counted up from --seed; 10 by default."),
+    Flag(
+        "seeds", "sweep.seeds", "N", "How many seeds, counted up from --seed; 10 in a new folder."
+    ),
     Flag("keep-runs", "sweep.keep_runs", None, "Save a whole run folder for each run."),
     *options.TRAINING,
     *options.GAME,
@@ -43,6 +54,7 @@ def sweep(
     ] = None,
     json: Json = False,
     trust: Trusted = False,
+    accept_edits: AcceptEdits = False,
     *,
     changes: Changes,
 ) -> None:
@@ -51,8 +63,8 @@ def sweep(
     It writes runs.csv and summary.csv. The exit status is 1 if any run failed.
     """
     with clean_stdout():
+        from hrl_games.experiments.claims import fresh_folder
         from hrl_games.experiments.interrupts import on_stop_signals
-        from hrl_games.experiments.manifest import fresh_folder
         from hrl_games.experiments.sweeps.grid import points_of, require_not_varied
         from hrl_games.experiments.sweeps.runner import run_sweep
 
@@ -66,10 +78,17 @@ def sweep(
         try:
             with on_stop_signals(signal.default_int_handler), progress_bar("runs") as show:
                 saved = run_sweep(
-                    settings, out, workers=workers, executor=scheduler, trust=allowed, progress=show
+                    settings,
+                    out,
+                    workers=workers,
+                    executor=scheduler,
+                    trust=allowed,
+                    progress=show,
+                    accept_edits=accept_edits,
                 )
         except KeyboardInterrupt:
-            note(f"Stopped. Go on with: hrl-games sweep {out}{' --trust' if allowed else ''}")
+            flags = " --trust" * bool(allowed) + " --accept-edits" * accept_edits
+            note(f"Stopped. Go on with: hrl-games sweep {out}{flags}")
             raise
     failed = [row for row in saved.rows if row["status"] == "failed"]
     if json:

@@ -1,19 +1,18 @@
 """Read and write `.npz` files: never a pickle, never half a file, never more than fits."""
 
 import math
-import os
 import zipfile
 import zlib
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Mapping
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 from numpy.lib import format as npy
 from numpy.typing import ArrayLike, NDArray
 
 from hrl_games.core.errors import InputError
+from hrl_games.core.files import Content, write_file
 from hrl_games.core.limits import require_memory
 
 
@@ -39,29 +38,12 @@ def read_npz(path: str | Path) -> dict[str, NDArray[Any]]:
 
 def write_npz(path: str | Path, arrays: Mapping[str, ArrayLike]) -> None:
     """Write `arrays`. If this is cut short, the file at `path` stays as it was."""
-    with replacing(path) as file:
-        np.savez(file, allow_pickle=False, **arrays)
+    write_file(path, npz(arrays))
 
 
-@contextmanager
-def replacing(path: str | Path) -> Iterator[IO[bytes]]:
-    """A file that takes the place of `path` once it is whole and on disk."""
-    path = Path(path)
-    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
-    try:
-        partial.unlink(missing_ok=True)  # a link left under this name must not be written through
-        with partial.open("xb") as file:
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
-    except OSError as error:
-        if error.filename != str(partial):
-            raise
-        raise OSError(error.errno, error.strerror, str(path)) from None
-    finally:
-        with suppress(OSError):
-            partial.unlink()
+def npz(arrays: Mapping[str, ArrayLike]) -> Content:
+    """`arrays` as the content of an `.npz` file."""
+    return lambda file: np.savez(file, allow_pickle=False, **arrays)
 
 
 def _checked_size(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> int:

@@ -10,6 +10,7 @@ import numpy as np
 from hrl_games.core.errors import InputError
 from hrl_games.experiments.migrations import with_gaps
 from hrl_games.experiments.storage import VERSION, Arrays
+from hrl_games.experiments.user_code import Digests
 from hrl_games.game.rules import Rules
 from hrl_games.learners.protocol import Seat
 from hrl_games.learners.schedules import StepSizes
@@ -47,9 +48,10 @@ def unsaved_state(trainer: Trainer) -> str | None:
     return None
 
 
-def snapshot(trainer: Trainer, identity: str) -> Arrays:
-    """The state of `trainer`, not copied. `identity` names the game and settings that it fits."""
+def snapshot(trainer: Trainer, identity: str, code: Digests) -> Arrays:
+    """The state of `trainer`, not copied. It fits only that game and settings, and that `code`."""
     arrays: dict[str, Any] = {"format": FORMAT, "version": VERSION, "identity": identity}
+    arrays |= {f"code.{name}": digest for name, digest in code.items()}
     arrays |= {"returns": trainer.returns, **history_arrays(trainer.history)}
     for name, rng in trainer.rngs.items():
         state: Any = rng.bit_generator.state
@@ -62,6 +64,11 @@ def snapshot(trainer: Trainer, identity: str) -> Arrays:
             else:
                 arrays[key] = part
     return {name: np.asarray(value) for name, value in arrays.items()}
+
+
+def saved_code(arrays: Arrays) -> Digests:
+    """The digests of the user's code in a `snapshot`."""
+    return {name[5:]: str(arrays[name]) for name in arrays if name.startswith("code.")}
 
 
 def restore(trainer: Trainer, identity: str, arrays: Arrays, origin: object) -> None:

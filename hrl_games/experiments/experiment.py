@@ -11,11 +11,17 @@ from hrl_games.analysis.report import Report
 from hrl_games.analysis.returns import optimal_return
 from hrl_games.core.arrays import Floats
 from hrl_games.core.errors import InputError
-from hrl_games.experiments.games import resolve_game
 from hrl_games.experiments.interrupts import InterruptibleTrainer
 from hrl_games.experiments.schema import dotted
-from hrl_games.experiments.seats import build_learner, resolve_seat, spelled_out, takes_schedules
+from hrl_games.experiments.seats import (
+    START_KEYS,
+    build_learner,
+    resolve_seat,
+    spelled_out,
+    takes_schedules,
+)
 from hrl_games.experiments.settings import NEVER, Settings, TrainingSettings
+from hrl_games.experiments.user_code import Digests
 from hrl_games.game.game import PLAYERS, FeudalGame
 from hrl_games.game.pair import Pair
 from hrl_games.learners.protocol import Seat
@@ -56,6 +62,7 @@ class Result:
         plain = ("episodes", "ending", "engine", "greedy_return", "optimal_return", "note")
         return {
             "seed": self.settings.seed,
+            "game": self.settings.game.given(),
             **{name: getattr(self, name) for name in plain},
             "report": self.report.to_dict(),
             **({"audit": self.audit.to_dict()} if self.audit else {}),
@@ -65,9 +72,10 @@ class Result:
 class Experiment:
     """The trainer and the plan that anchored `settings` describe, on their `game`."""
 
-    def __init__(self, settings: Settings, game: FeudalGame) -> None:
+    def __init__(self, settings: Settings, game: FeudalGame, code: Digests) -> None:
         if settings.sweep is not None:
             raise InputError("these settings have a [sweep] table; use `hrl-games sweep`")
+        self.code = code
         settings = _without_preset(settings, game)
         self.plan = plan_of(settings.training)
         seats = {player: Seat(game, player) for player in PLAYERS}
@@ -102,7 +110,6 @@ class Experiment:
                 "check.budget": trainer.checker.budget,
             }
         )
-        self.settings = resolve_game(self.settings, game)
 
     def identity(self, game_digest: str) -> str:
         """Names all that decides what is learned, so that a checkpoint fits only its own run."""
@@ -110,7 +117,7 @@ class Experiment:
             game_digest,
             self.settings.seed,
             self.settings.training.given(*PLAN_KEYS, "engine"),
-            *(self.settings.seat(player).given("initial_from") for player in PLAYERS),
+            *(self.settings.seat(player).given(*START_KEYS) for player in PLAYERS),
         ]
         return hashlib.sha256(json.dumps(learning, sort_keys=True).encode()).hexdigest()
 

@@ -9,38 +9,17 @@ from hrl_games.analysis.check import check
 from hrl_games.analysis.report import Report
 from hrl_games.core.arrays import Floats, finite_array
 from hrl_games.core.errors import InputError, blaming
-from hrl_games.core.npz import read_npz, write_npz
-from hrl_games.experiments.checkpoint import (
-    history_arrays,
-    history_from_arrays,
-    restore,
-    snapshot,
-    unsaved_state,
-)
-from hrl_games.experiments.experiment import Experiment, Result
-from hrl_games.experiments.manifest import claim, json_text, read_manifest
+from hrl_games.core.npz import read_npz
+from hrl_games.experiments.checkpoint import history_arrays, history_from_arrays
+from hrl_games.experiments.manifest import read_manifest
 from hrl_games.experiments.settings import Settings
-from hrl_games.experiments.settings_file import (
-    PAIR,
-    SETTINGS,
-    bundled,
-    load_settings,
-    settings_text,
-    write_files,
-)
-from hrl_games.experiments.storage import (
-    Arrays,
-    digest,
-    game_arrays,
-    game_from_arrays,
-    load_pair,
-    save_pair,
-)
+from hrl_games.experiments.settings_file import GAME, PAIR, load_settings
+from hrl_games.experiments.storage import Arrays, digest, game_from_arrays, load_pair
 from hrl_games.game.game import FeudalGame
 from hrl_games.game.pair import Pair
 from hrl_games.training.history import Measurement
 
-GAME, HISTORY, CHECKPOINT = "game.npz", "history.npz", "checkpoint.npz"
+HISTORY, CHECKPOINT, NEXT_SETTINGS = "history.npz", "checkpoint.npz", "next-settings.toml"
 RESULT, REPORT, AUDIT = "result.json", "report.txt", "audit.txt"
 
 
@@ -51,18 +30,15 @@ class SavedRun:
         self.manifest = read_manifest(folder, "run")
         self.folder = Path(folder)
 
-    @classmethod
-    def create(cls, folder: str | Path, settings: Settings, game: FeudalGame) -> "SavedRun":
-        """Claim `folder`, and save all that is needed to start the run again."""
-        arrays, (portable, inputs) = game_arrays(game), bundled(settings)
-        folder = claim(folder, "run", game=digest(arrays))
-        write_npz(folder / GAME, arrays)
-        write_files(folder, {**inputs, SETTINGS: settings_text(portable)})
-        return cls(folder)
-
     @cached_property
     def settings(self) -> Settings:
         return load_settings(self.folder)
+
+    @property
+    def latest_settings(self) -> Settings:
+        """With the new plan, if the run is being lengthened."""
+        path = self.folder / NEXT_SETTINGS
+        return load_settings(path) if path.exists() else self.settings
 
     @cached_property
     def game(self) -> FeudalGame:
@@ -94,42 +70,9 @@ class SavedRun:
         """Check the saved pair afresh. `options` go to `check`; the folder has no say in them."""
         return check(self.game, self.pair, **options)
 
-    def save_progress(self, experiment: Experiment) -> None:
-        """Save the pair, the history and, if the agents allow it, a checkpoint."""
-        trainer = experiment.trainer
-        if unsaved_state(trainer) is None:
-            write_npz(self.folder / CHECKPOINT, snapshot(trainer, self._identity(experiment)))
-        save_pair(trainer.pair(), self.folder / PAIR)
-        write_npz(self.folder / HISTORY, curve_arrays(trainer.returns, trainer.history))
-
-    def restore_progress(self, experiment: Experiment) -> None:
-        """Bring a new `experiment` to the last checkpoint. With none, it starts from the start."""
-        if reason := unsaved_state(experiment.trainer):
-            raise InputError(f"{self.folder} cannot be resumed: {reason}. Run it again instead")
-        if (path := self.folder / CHECKPOINT).exists():
-            restore(experiment.trainer, self._identity(experiment), read_npz(path), path)
-
-    def save_result(self, result: Result) -> None:
-        """Save the verdicts. `result.json` comes last, as it marks a finished run."""
-        audit = {AUDIT: f"{result.audit}\n"} if result.audit else {}
-        note = f"{result.note}\n\n" if result.note else ""
-        write_files(
-            self.folder,
-            {REPORT: f"{note}{result.report}\n", **audit, RESULT: json_text(result.to_dict())},
-        )
-
-    def reopen(self, settings: Settings) -> None:
-        """Go on under `settings`, and drop the verdicts and pictures of the earlier end."""
-        for name in (RESULT, REPORT, AUDIT, *PICTURES.values()):
-            (self.folder / name).unlink(missing_ok=True)
-        write_files(self.folder, {SETTINGS: settings_text(bundled(settings)[0])})
-
     @cached_property
     def _curves(self) -> tuple[Floats, tuple[Measurement, ...]]:
         return curves_from_arrays(read_npz(self._saved(HISTORY)), self.folder / HISTORY)
-
-    def _identity(self, experiment: Experiment) -> str:
-        return experiment.identity(str(self.manifest.get("game")))
 
     def _saved(self, name: str) -> Path:
         if not (self.folder / name).exists():

@@ -6,43 +6,73 @@ from typing import Any
 
 from hrl_games.core.errors import InputError, blaming
 from hrl_games.core.npz import read_npz
-from hrl_games.experiments.settings import RANDOM, Settings
+from hrl_games.experiments.own_defaults import RANDOM, world_defaults
+from hrl_games.experiments.settings import Settings
 from hrl_games.experiments.storage import (
     GAME_KEYS,
     NUMBERS,
     game_arrays,
     game_from_arrays,
 )
-from hrl_games.game.defaults import default_game
+from hrl_games.game.defaults import choose_game
 from hrl_games.game.gallery import GALLERY, gallery_game, random_game
 from hrl_games.game.game import FeudalGame
 from hrl_games.game.presets import flat_game, four_rooms
-from hrl_games.worlds.catalog import FOUR_ROOMS, load_world
+from hrl_games.worlds.catalog import FOUR_ROOMS, MAPS, is_file_name, load_world
 from hrl_games.worlds.options import defaults_of, suggestion
 
 _PRESETS: dict[str, Callable[..., FeudalGame]] = {FOUR_ROOMS: four_rooms, RANDOM: random_game}
 
 
-def build_game(settings: Settings) -> FeudalGame:
-    """The game of anchored `settings`. A world `module:Id` imports that module: get consent."""
-    name, world, options = settings.world.name, world_options(settings), settings.game.given("flat")
+def resolve_game(settings: Settings) -> tuple[Settings, FeudalGame]:
+    """The game of anchored `settings`, and those settings with all that was chosen for it.
+
+    A world `module:Id` imports that module: get consent.
+    """
+    game, chosen = build_game(settings)
+    return with_choices(settings, chosen), game
+
+
+def with_choices(settings: Settings, chosen: dict[str, Any]) -> Settings:
+    """`settings` with what `build_game` has `chosen` for them."""
+    exact = {key: value for key, value in chosen.items() if key == "world.name"}
+    return settings.changed(exact).with_defaults(chosen)
+
+
+def build_game(settings: Settings) -> tuple[FeudalGame, dict[str, Any]]:
+    """The game of anchored `settings`, and the values that it took, by dotted key."""
+    name, options = settings.world.name, settings.game.given("flat")
     if settings.game.flat:
         if spare := sorted(set(options) - {"manager_discount"}):
             raise InputError(f"a flat game takes only manager_discount, got game.{spare[0]}")
-        game = build_game(settings.changed({"game.flat": None}))
-        return flat_game(game.world, game.manager_discount)
+        game, chosen = build_game(settings.changed({"game.flat": None}))
+        chosen = {key: value for key, value in chosen.items() if key.startswith("world.")}
+        chosen["game.manager_discount"] = game.manager_discount
+        return flat_game(game.world, game.manager_discount), chosen
     if "goals" in options:
         options["goals"] = _goals(options["goals"])
+    game, own = _game(name, world_options(settings), options, name in settings.code())
+    if maker := _PRESETS.get(name):
+        own = defaults_of(maker) | own
+    own = world_defaults(name) | own | {key: getattr(game, key) for key in NUMBERS}
+    in_game = type(settings.game).model_fields
+    return game, {f"{'game' if key in in_game else 'world'}.{key}": own[key] for key in own}
+
+
+def _game(
+    name: str, world: dict[str, Any], options: dict[str, Any], is_code: bool
+) -> tuple[FeudalGame, dict[str, Any]]:
     if name == FOUR_ROOMS:
-        return four_rooms(**world, **options)
+        return four_rooms(**world, **options), {}
     if name == RANDOM:
         return _altered(random_game(**world), options)
     if (whole := _whole_game(name)) is not None:
         if world:
             raise InputError(f"{name} is a whole game, and takes no world.{next(iter(world))}")
         return _altered(whole, options)
-    if name in settings.code():
-        name = _registered(name)
+    module, _, name = name.partition(":") if is_code else ("", "", name)
+    if is_code:
+        _register(module, name)
     try:
         loaded = load_world(name, **world)
     except InputError as error:
@@ -51,7 +81,12 @@ def build_game(settings: Settings) -> FeudalGame:
         ):
             raise InputError(f"unknown world {name!r}.{hint}") from None
         raise
-    return default_game(loaded, **options)
+    game, choices = choose_game(loaded, **options)
+    if name in MAPS or is_file_name(name):
+        return game, choices._asdict()
+    from hrl_games.worlds.environments import registered_id
+
+    return game, {"name": f"{module}{':' * is_code}{registered_id(name)}", **choices._asdict()}
 
 
 def world_options(settings: Settings) -> dict[str, Any]:
@@ -65,25 +100,10 @@ def world_options(settings: Settings) -> dict[str, Any]:
     return options
 
 
-def resolve_game(settings: Settings, game: FeudalGame) -> Settings:
-    """`settings` with the defaults that `game` took."""
-    defaults: dict[str, Any] = {}
-    if maker := _PRESETS.get(settings.world.name):
-        for name, default in defaults_of(maker).items():
-            section = "world" if name in type(settings.world).model_fields else "game"
-            defaults[f"{section}.{name}"] = default
-    defaults |= {f"game.{name}": getattr(game, name) for name in NUMBERS}
-    if settings.game.flat:
-        defaults = {key: value for key, value in defaults.items() if key.startswith("world.")}
-        defaults["game.manager_discount"] = game.manager_discount
-    return settings.with_defaults(defaults)
-
-
-def _registered(name: str) -> str:
-    """The id in `module:Id`, once that module has had the chance to register it."""
+def _register(module: str, name: str) -> None:
+    """Give the module in `module:Id` the chance to register that id."""
     from hrl_games.worlds.environments import registered_id
 
-    module, _, name = name.partition(":")
     try:
         importlib.import_module(module)
     except (ImportError, TypeError, ValueError) as error:
@@ -93,7 +113,6 @@ def _registered(name: str) -> str:
             f"the module {module!r} registers no environment {name!r}. After the colon, give the "
             "id that it passes to gymnasium.register, not a class"
         )
-    return name
 
 
 def _whole_game(name: str) -> FeudalGame | None:
@@ -105,11 +124,13 @@ def _whole_game(name: str) -> FeudalGame | None:
     return None
 
 
-def _altered(game: FeudalGame, options: dict[str, Any]) -> FeudalGame:
+def _altered(game: FeudalGame, options: dict[str, Any]) -> tuple[FeudalGame, dict[str, Any]]:
     """`game` with other numbers; or, given any goal option, with a goal rule for its reward."""
     if set(options) - set(NUMBERS):
-        return default_game(game.world, **{key: getattr(game, key) for key in NUMBERS} | options)
-    return game_from_arrays(game_arrays(game) | options) if options else game
+        numbers = {key: getattr(game, key) for key in NUMBERS}
+        game, choices = choose_game(game.world, **numbers | options)
+        return game, choices._asdict()
+    return (game_from_arrays(game_arrays(game) | options) if options else game), {}
 
 
 def _goals(goals: Any) -> Any:

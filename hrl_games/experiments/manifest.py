@@ -1,6 +1,5 @@
-"""Claim an output folder, and tell later what kind of folder it is."""
+"""The manifest, which tells what kind of folder it is in."""
 
-import itertools
 import json
 import platform
 from importlib import metadata
@@ -12,7 +11,7 @@ import numpy as np
 from hrl_games.core.errors import InputError
 from hrl_games.experiments.storage import VERSION
 
-MANIFEST = "manifest.json"
+MANIFEST, LOCK = "manifest.json", ".lock"
 _PACKAGES = ("hrl-games", "numpy", "scipy", "numba", "gymnasium", "minigrid", "pettingzoo")
 
 
@@ -22,35 +21,8 @@ def versions() -> dict[str, str]:
     return {"python": platform.python_version(), **found}
 
 
-def fresh_folder(parent: str | Path, stem: str) -> Path:
-    """A new folder `parent/stem-001`, or the next free number. No two callers get the same."""
-    Path(parent).mkdir(parents=True, exist_ok=True)
-    for number in itertools.count(1):
-        try:
-            (folder := Path(parent, f"{stem}-{number:03}")).mkdir()
-        except FileExistsError:
-            continue
-        return folder
-    raise AssertionError
-
-
-def claim(folder: str | Path, kind: str, **facts: Any) -> Path:
-    """Take a new or empty `folder` by writing its manifest. Of two claims at once, one fails."""
-    folder = Path(folder)
-    manifest = {"format": f"hrl-games {kind}", "version": VERSION, **facts, "versions": versions()}
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        if any(folder.iterdir()):
-            raise FileExistsError
-        with (folder / MANIFEST).open("x", encoding="utf-8") as file:
-            file.write(json_text(manifest))
-    except FileExistsError:
-        raise InputError(
-            f"{folder} is in use, and nothing is ever overwritten; choose a new or empty folder"
-        ) from None
-    except OSError as error:
-        raise InputError(f"cannot write to {folder}: {error.strerror}") from None
-    return folder
+def new_manifest(kind: str, **facts: Any) -> dict[str, Any]:
+    return {"format": f"hrl-games {kind}", "version": VERSION, **facts, "versions": versions()}
 
 
 def read_manifest(folder: str | Path, *kinds: str) -> dict[str, Any]:
@@ -58,6 +30,8 @@ def read_manifest(folder: str | Path, *kinds: str) -> dict[str, Any]:
     wanted = f"a {' or '.join(kinds)} folder"
     if not (path := Path(folder, MANIFEST)).is_file():
         reason = f"it has no {MANIFEST}" if path.parent.is_dir() else "there is no such folder"
+        if (path.parent / LOCK).exists():
+            reason = "nothing is saved there yet. If its command was stopped, give that again"
         raise InputError(f"{folder} is not {wanted}: {reason}")
     manifest = read_json(path)
     if (found := manifest.get("format")) not in [f"hrl-games {kind}" for kind in kinds]:

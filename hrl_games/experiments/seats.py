@@ -1,11 +1,15 @@
 """From a seat's settings to its learner, and back with every default filled in."""
 
 import pkgutil
+from pathlib import Path
 from typing import Any, cast
 
 from hrl_games.core.errors import InputError, blaming
-from hrl_games.experiments.settings import ScheduleSettings, SeatSettings
+from hrl_games.experiments.own_defaults import learner_defaults
+from hrl_games.experiments.settings import ScheduleSettings, SeatSettings, Settings
 from hrl_games.experiments.storage import load_pair
+from hrl_games.experiments.transfer import require_same_meaning
+from hrl_games.game.game import PLAYERS
 from hrl_games.learners.exploration import Boltzmann, EpsilonGreedy
 from hrl_games.learners.protocol import Learner, Seat
 from hrl_games.learners.q_learning import QLearning
@@ -13,11 +17,13 @@ from hrl_games.learners.schedules import Schedule, as_schedule
 from hrl_games.training.catalog import LEARNERS, make_learner
 from hrl_games.worlds.options import check_options, defaults_of
 
+START_KEYS = ("initial_from", "from_any_game")
+
 
 def build_learner(settings: SeatSettings, seat: Seat) -> Learner:
     """The learner that `settings` describe. What a schedule leaves out is the seat's default."""
     options = settings.given(
-        "learner", "options", "step_size", "epsilon", "temperature", "initial_from"
+        "learner", "options", "step_size", "epsilon", "temperature", *START_KEYS
     )
     name = settings.learner or "q"
     plain = make_learner(name) if takes_schedules(name) else None
@@ -32,6 +38,8 @@ def build_learner(settings: SeatSettings, seat: Seat) -> Learner:
             options["exploration"] = Boltzmann(temperature)
         if settings.initial_from:
             options |= _saved_start(settings.initial_from, name, seat)
+            if not settings.from_any_game:
+                require_same_meaning(Path(settings.initial_from), seat.game, seat.player)
         for key, value in (settings.options or {}).items():
             decays = isinstance(value, dict) and set(value) == set(Schedule._fields)
             options[key] = Schedule(**cast(Any, value)) if decays else value
@@ -47,6 +55,15 @@ def resolve_seat(settings: SeatSettings, learner: Learner, seat: Seat) -> SeatSe
     if isinstance(learner, QLearning) and takes_schedules(given["learner"]):
         given |= spelled_out(learner, seat)
     return SeatSettings.model_validate(given)
+
+
+def with_own_options(settings: Settings) -> Settings:
+    """`settings` with the default `options` of each built-in learner."""
+    for player in PLAYERS:
+        defaults = learner_defaults(settings.seat(player).learner or "q")
+        if options := defaults | (settings.seat(player).options or {}):
+            settings = settings.changed({f"{player}.options": options})
+    return settings
 
 
 def takes_schedules(name: str) -> bool:
@@ -79,6 +96,7 @@ def _schedule(name: str, settings: ScheduleSettings, default: dict[str, Any]) ->
 def _saved_start(path: str, learner: str, seat: Seat) -> dict[str, Any]:
     pair = load_pair(path)
     if learner == "frozen":
+        pair.policy(seat.game, seat.player)  # a wrong shape is the first thing to report
         return {"policy": pair}
     if (table := pair.q(seat.game, seat.player)) is None:
         raise InputError(f"{path} has no {seat.player}_q to start from")

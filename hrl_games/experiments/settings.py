@@ -22,6 +22,7 @@ from pydantic import (
 
 from hrl_games.analysis.report import CHECKS
 from hrl_games.core.errors import InputError
+from hrl_games.experiments.own_defaults import RANDOM, learner_defaults, world_defaults
 from hrl_games.experiments.schema import (
     FROM_PATH,
     Discount,
@@ -41,7 +42,7 @@ from hrl_games.training.catalog import LEARNERS
 from hrl_games.worlds.catalog import FOUR_ROOMS
 from hrl_games.worlds.layout import HEADINGS
 
-RANDOM, NEVER = "random", "never"
+NEVER, DEFAULT_SEEDS = "never", 10
 
 # Setting one of a group drops the others, so that a flag can override a file.
 _RIVALS = ({"epsilon", "temperature"}, {"initial", "optimism", "initial_from"})
@@ -163,6 +164,8 @@ class SeatSettings(Section):
     optimism: float | None = None
     initial_from: Annotated[str, FROM_PATH] | None = None
     """A run folder or a pair's `.npz`, whose table for this seat is the start."""
+    from_any_game: bool | None = None
+    """Take that table even if it was learned on another map or with other goals."""
     options: dict[str, JsonValue] | None = None
     """Any other arguments of the learner."""
 
@@ -198,8 +201,8 @@ Changes: TypeAlias = Annotated[dict[str, JsonValue], BeforeValidator(_grid)]
 
 
 class SweepSettings(Section):
-    seeds: Positive = 10
-    """How many, counted up from the experiment's `seed`."""
+    seeds: Positive | None = None
+    """How many, counted up from the experiment's `seed`. A folder remembers its own number."""
     grid: Annotated[dict[str, list[JsonValue]], BeforeValidator(_grid)] | None = None
     """The values of each setting that varies on its own."""
     cases: dict[str, dict[str, Changes]] | None = None
@@ -234,6 +237,7 @@ class Settings(Section):
         A table, as in `{"game": {"period": 3}}`, replaces all of that table.
         """
         data = self.given()
+        _drop_own_defaults(data, changes)
         for key, value in changes.items():
             *path, name = key.split(".")
             table = data
@@ -249,25 +253,56 @@ class Settings(Section):
     def with_defaults(self, defaults: Mapping[str, Any]) -> Self:
         """A copy with those of the dotted `defaults` that nothing here sets or contradicts."""
         given = dotted(self.given())
-        return self.changed({key: defaults[key] for key in defaults if key not in given}).changed(
-            given
-        )
+        taken = {key for key in defaults if key in given or _has_rival(self.given(), key)}
+        return self.changed({key: defaults[key] for key in defaults if key not in taken})
 
     def seat(self, player: Player) -> SeatSettings:
         return self.manager if player == "manager" else self.worker
 
     def code(self) -> list[str]:
         """Each `module:Name` that running these settings would import."""
-        names = [self.seat(player).learner or "" for player in PLAYERS]
-        if not Path(self.world.name).is_absolute():  # a path may hold a colon too
-            names.append(self.world.name)
-        return [name for name in names if ":" in name]
+        world = self.world.name
+        is_code = ":" in world and not Path(world).is_absolute()  # a path may hold a colon too
+        return self.learner_code() + [world] * is_code
+
+    def learner_code(self) -> list[str]:
+        """Each `module:Name` that is a learner."""
+        return [name for player in PLAYERS if ":" in (name := self.seat(player).learner or "")]
+
+
+def _rivals(key: str) -> tuple[str, set[str]]:
+    """The seat that `key` is in, and the keys there that cannot stand beside it."""
+    player, name, *_ = *key.split("."), ""
+    group = next((group for group in _RIVALS if player in PLAYERS and name in group), set())
+    return player, group - {name}
+
+
+def _has_rival(data: dict[str, Any], key: str) -> bool:
+    player, rivals = _rivals(key)
+    return any(rival in data[player] for rival in rivals)
 
 
 def _drop_rivals(data: dict[str, Any], key: str, changes: Mapping[str, Any]) -> None:
-    player, name, *_ = *key.split("."), ""
-    for rivals in _RIVALS:
-        if player in PLAYERS and name in rivals:
-            for rival in rivals - {name}:
-                if changes.get(f"{player}.{rival}") is None:
-                    data[player].pop(rival, None)
+    player, rivals = _rivals(key)
+    for rival in rivals:
+        if changes.get(f"{player}.{rival}") is None:
+            data[player].pop(rival, None)
+
+
+def _drop_own_defaults(data: dict[str, Any], changes: Mapping[str, Any]) -> None:
+    """A run saves its world's and its learners' own defaults, which another would refuse."""
+
+    def drop(table: dict[str, Any], old: dict[str, Any], new: dict[str, Any]) -> None:
+        for key in old.keys() - new.keys():
+            if table.get(key) == old[key]:
+                del table[key]
+
+    if (
+        isinstance(name := changes.get("world.name"), str | Path)
+        and len(world := data["world"]) > 1
+    ):
+        drop(world, world_defaults(world["name"]), world_defaults(str(name)))
+    for player in PLAYERS:
+        if f"{player}.learner" in changes and (options := data[player].get("options")):
+            names = data[player].get("learner"), changes[f"{player}.learner"]
+            drop(options, *(learner_defaults(str(name)) for name in names))

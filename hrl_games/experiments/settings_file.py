@@ -11,12 +11,14 @@ from typing import Any, TypeAlias
 import tomli_w
 
 from hrl_games.core.errors import InputError, blaming
-from hrl_games.core.npz import replacing
-from hrl_games.experiments.settings import RANDOM, Settings
+from hrl_games.experiments.manifest import MANIFEST
+from hrl_games.experiments.own_defaults import RANDOM
+from hrl_games.experiments.schema import dotted
+from hrl_games.experiments.settings import Settings
 from hrl_games.game.gallery import GALLERY
 from hrl_games.worlds.catalog import FOUR_ROOMS, MAPS, is_file_name
 
-SETTINGS, PAIR = "settings.toml", "pair.npz"
+SETTINGS, GAME, PAIR, INPUTS = "settings.toml", "game.npz", "pair.npz", "inputs"
 
 Source: TypeAlias = Settings | Mapping[str, Any] | str | Path | None
 """Settings, their nested tables, an experiment file, a folder with one, or the defaults."""
@@ -78,18 +80,27 @@ def bundled(settings: Settings) -> tuple[Settings, dict[str, bytes]]:
         if not path.is_file():
             raise InputError(f"{key}: there is no file {name}")
         content = path.read_bytes()
-        files[name := f"inputs/{hashlib.sha256(content).hexdigest()[:16]}/{path.name}"] = content
+        folder = f"{INPUTS}/{hashlib.sha256(content).hexdigest()[:16]}"
+        if key != "world.name" and (game := game_beside(path)):
+            files[f"{folder}/{GAME}"] = game.read_bytes()
+        files[name := f"{folder}/{path.name}"] = content
         return name
 
     return _with_paths(settings, copy), files
 
 
-def write_files(folder: Path, files: Mapping[str, bytes | str]) -> None:
-    """Write each file whole or not at all."""
-    for name, content in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        with replacing(folder / name) as file:
-            file.write(content.encode() if isinstance(content, str) else content)
+def named_inputs(settings: Settings, inputs: Mapping[str, bytes]) -> dict[str, bytes]:
+    """Those of the `bundled` copies that `settings` need."""
+    values = dotted(settings.given()).values()
+    folders = {value.rpartition("/")[0] for value in values if isinstance(value, str)}
+    return {name: inputs[name] for name in inputs if name.rpartition("/")[0] in folders}
+
+
+def game_beside(pair_file: Path) -> Path | None:
+    """The file of the game in which a pair was found, if the pair is in one of our folders."""
+    folder = pair_file.parent
+    ours = (folder / MANIFEST).is_file() or folder.parent.name == INPUTS
+    return folder / GAME if ours and (folder / GAME).is_file() and pair_file.name != GAME else None
 
 
 def read_settings(path: Path) -> Settings:

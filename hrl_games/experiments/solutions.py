@@ -10,10 +10,12 @@ from hrl_games.analysis.commitment.search import work_budget
 from hrl_games.analysis.pure import pure_equilibria
 from hrl_games.analysis.report import Report
 from hrl_games.analysis.solve import SolveError, solve
-from hrl_games.experiments.folder import GAME, RESULT
-from hrl_games.experiments.manifest import claim, json_text
-from hrl_games.experiments.settings_file import write_files
-from hrl_games.experiments.storage import save_game, save_pair
+from hrl_games.core.npz import npz
+from hrl_games.experiments.claims import claimed
+from hrl_games.experiments.folder import RESULT
+from hrl_games.experiments.manifest import json_text
+from hrl_games.experiments.settings_file import GAME
+from hrl_games.experiments.storage import game_arrays
 from hrl_games.game.game import PLAYERS, FeudalGame
 from hrl_games.game.pair import Pair
 
@@ -25,6 +27,7 @@ class Solutions:
     """The equilibrium's, unless none was found."""
     summary: dict[str, Any]
     """What `hrl-games solve --json` prints."""
+    pairs: dict[str, Pair]
 
 
 def find_solutions(
@@ -32,9 +35,17 @@ def find_solutions(
 ) -> Solutions:
     """Solve `game`, with its `pure` equilibria if asked, and save each pair in `out` if given."""
     limit: dict[str, Any] = {} if budget is None else {"budget": work_budget(budget)}
+    if out is None:
+        return _solve(game, pure, seed, limit)
+    with claimed(out, "solution") as fill:
+        found = _solve(game, pure, seed, limit)
+        pairs = {f"{name}.npz": npz(pair.arrays()) for name, pair in found.pairs.items()}
+        fill({GAME: npz(game_arrays(game)), **pairs, RESULT: json_text(found.summary)})
+    return found
+
+
+def _solve(game: FeudalGame, pure: bool, seed: int, limit: dict[str, Any]) -> Solutions:
     listed = pure_equilibria(game) if pure else []  # first, as it refuses a large game at once
-    if out is not None:
-        claim(out, "solution")
     checker, commitment = Checker(game), best_commitment(game, **limit)
     pairs = {f"pure-{number}": pair for number, pair in enumerate(listed)}
     pairs["commitment"] = commitment.pair
@@ -54,12 +65,7 @@ def find_solutions(
             }
             for pair in listed
         ]
-    if out is not None:
-        save_game(game, out / GAME)
-        for name, pair in pairs.items():
-            save_pair(pair, out / f"{name}.npz")
-        write_files(out, {RESULT: json_text(summary)})
-    return Solutions(commitment, report, summary)
+    return Solutions(commitment, report, summary, pairs)
 
 
 def _is_pure(checker: Checker, pair: Pair) -> bool:

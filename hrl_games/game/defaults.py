@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -23,6 +23,17 @@ WORLD_MARGIN = 10
 """How many times the world's reward outweighs all that goals could ever pay, where it is shared."""
 
 
+class Choices(NamedTuple):
+    """The arguments of `default_game`, with none left open."""
+
+    goals: list[Any] | str
+    rule: str
+    world_weight: float
+    period: int
+    manager_discount: float
+    worker_discount: float
+
+
 def default_game(
     world: World,
     *,
@@ -39,6 +50,21 @@ def default_game(
     one of the goals is the best that the world offers, the worker is paid for goals alone, by the
     rule "toward". Otherwise it shares the world's reward, which then outweighs the goals.
     """
+    return choose_game(world, goals, rule, world_weight, period, manager_discount, worker_discount)[
+        0
+    ]
+
+
+def choose_game(
+    world: World,
+    goals: Iterable[Any] | str | None = None,
+    rule: str | None = None,
+    world_weight: float | None = None,
+    period: int | None = None,
+    manager_discount: float | None = None,
+    worker_discount: float | None = None,
+) -> tuple[FeudalGame, Choices]:
+    """`default_game`, and what was chosen for it."""
     instance("world", world, World)
     if manager_discount is None:
         ends = world.terminated[live_outcomes(world)].any()
@@ -46,8 +72,8 @@ def default_game(
     manager_discount = discount_factor("manager_discount", manager_discount)
     errand = cache(lambda: rule in (None, "toward") and is_errand(world, manager_discount))
     goals = default_goals(world, errand()) if goals is None else goals
-    goals = goal_sets.named_goals(world, goals) if isinstance(goals, str) else goals
-    chosen = goal_rule("toward" if rule is None else rule, goals)
+    listed = goal_sets.named_goals(world, goals) if isinstance(goals, str) else goals
+    chosen = goal_rule("toward" if rule is None else rule, listed)
     shortest = SHARED_PERIOD if period is None else whole_number("period", period, 1)
     require_room(world, len(chosen.goals), shortest)  # before any work is done for each goal
 
@@ -61,7 +87,7 @@ def default_game(
     rule = ("toward" if goals_suffice else "enter") if rule is None else rule
     if world_weight is None:
         world_weight = 0.0 if goals_suffice else _outweighing(world, rule, worker_discount)
-    return FeudalGame(
+    game = FeudalGame(
         world,
         TowardGoal(chosen.goals, world_weight=world_weight, discount=manager_discount)
         if rule == "toward"
@@ -70,6 +96,8 @@ def default_game(
         manager_discount=manager_discount,
         worker_discount=worker_discount,
     )
+    goals = goals if isinstance(goals, str) else chosen.goals
+    return game, Choices(goals, rule, world_weight, period, manager_discount, worker_discount)
 
 
 def default_goals(world: World, errand: bool) -> str:

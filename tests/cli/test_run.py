@@ -1,3 +1,5 @@
+import errno
+import os
 import sys
 from pathlib import Path
 
@@ -180,3 +182,23 @@ def test_a_target_beyond_max_steps_is_named_and_nothing_is_certified(cli):
     report = cli("check a --json").json
     assert report["flat_optimum"] == pytest.approx(0.99**1498, rel=1e-9, abs=0)
     assert report["hierarchy_cost"] == pytest.approx(0.99**1498, rel=1e-9, abs=0)
+
+
+def test_the_games_choices_are_printed(cli):
+    out = cli("run --world FrozenLake --rule enter --episodes 1 --no-pictures").out
+    assert "Game: goals target+start, rule enter, world_weight 1000, period 2," in out
+
+
+def test_a_learners_own_os_error_keeps_its_traceback(cli):
+    with pytest.raises(FileNotFoundError, match="no-such-weights.bin"):
+        cli("run --world random --worker tests.experiments.samples:Reading")
+
+
+def test_a_full_disk_is_named_with_its_file(cli, monkeypatch):
+    def full(descriptor):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    cli("run --world random --episodes 1 --no-pictures --out a")
+    monkeypatch.setattr(os, "fsync", full)
+    status, _, err = cli("resume a")
+    assert (status, err) == (2, "error: a/next-settings.toml: No space left on device\n")

@@ -1,6 +1,9 @@
 from pathlib import Path
 
+from PIL import Image, PngImagePlugin
+
 import hrl_games as hg
+from tests.experiments.samples import contents
 
 SMALL = "sweep --world random --episodes 3 --max-steps 5 --seeds 2"
 
@@ -31,3 +34,30 @@ def test_every_picture_of_a_run(cli):
     names = [Path(path).name for path in cli("plot a").out.split()]
     assert names == ["learning.png", "policy.png", "gaps.png", "gains.png", "episode.gif"]
     assert "Did you mean 'gains'" in cli("plot a --only gain").err
+
+
+def test_plot_replaces_only_its_own_pictures(cli):
+    line = "run --world random --episodes 9 --max-steps 5 --no-pictures"
+    cli(f"{line} --out a"), cli(f"{line} --seed 1 --out b")
+    plot, path = "--only learning --only episode --out figures", Path("figures/learning.png")
+    assert cli(f"plot a {plot}").status == 0
+    first = path.read_bytes()
+    cli("resume a --episodes 60 --no-pictures")
+    assert cli(f"plot a {plot}").status == 0
+    assert path.read_bytes() != first
+    with Image.open("figures/episode.gif") as episode:
+        assert (episode.n_frames, episode.info["duration"]) == (6, 200)
+
+    def refused(source):
+        before = contents(path.parent)
+        status, _, err = cli(f"plot {source} {plot}")
+        return (status, "learning.png" in err, contents(path.parent)) == (2, True, before)
+
+    assert refused("b")
+    with Image.open(path) as image:  # an editor that keeps the comment
+        (text := PngImagePlugin.PngInfo()).add_text("comment", image.info["comment"])
+        image.putpixel((0, 0), (1, 2, 3, 255))
+        image.save(path, pnginfo=text)
+    assert refused("a")
+    path.write_text("my own")
+    assert refused("a")

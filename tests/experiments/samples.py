@@ -2,6 +2,7 @@
 
 import os
 import signal
+from pathlib import Path
 
 import numpy as np
 
@@ -25,6 +26,12 @@ def assert_same_run(first, second):
     assert first.pair.arrays().keys() == second.pair.arrays().keys()
     for name, array in first.pair.arrays().items():
         assert array.tobytes() == second.pair.arrays()[name].tobytes(), name
+
+
+def contents(folder, but=".lock"):
+    """Every file under `folder`, by its path."""
+    paths = (path for path in folder.rglob("*") if path.is_file())
+    return {path: path.read_bytes() for path in paths if path.name not in (but, ".lock")}
 
 
 def stop_at(episodes):
@@ -82,3 +89,8 @@ class Interrupting(Saving):
         while self.due and Interrupting.signals:
             Interrupting.signals -= 1
             signal.raise_signal(signal.SIGINT)
+
+
+class Reading(Plain):
+    def bind(self, seat):
+        Path("no-such-weights.bin").read_bytes()

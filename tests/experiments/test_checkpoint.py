@@ -69,8 +69,8 @@ def test_ctrl_c_within_an_episode_never_saves_half_of_it(tmp_path, monkeypatch, 
 
 
 def killed_while_saving(settings, folder, count):
-    """Die in the `count`-th write after the folder's first two, with half of the file on disk."""
-    writes = itertools.count(-1)
+    """Die in the `count`-th write after the folder's first three, with half of the file on disk."""
+    writes = itertools.count(-2)
 
     def fsync(descriptor):
         if next(writes) == count:

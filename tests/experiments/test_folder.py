@@ -1,14 +1,13 @@
 import json
 import shutil
 import sys
-import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 
 import hrl_games as hg
-from hrl_games.experiments.manifest import claim, fresh_folder
+from hrl_games.experiments.claims import fresh_folder
 from hrl_games.experiments.plots.folders import draw_folder
 from tests.experiments.samples import assert_same_run, quick
 
@@ -69,7 +68,7 @@ def test_a_moved_folder_repeats_without_the_files_that_it_was_made_from(tmp_path
 @pytest.mark.parametrize("player", ["manager", "worker"])
 def test_either_table_starts_a_run_on_a_changed_game(run, player):
     changes = {f"{player}.initial_from": str(run.folder), "world.seed": 5, "training.episodes": 0}
-    pair = hg.run_experiment(quick(changes)).pair
+    pair = hg.run_experiment(quick(changes | {f"{player}.from_any_game": True})).pair
     for name in ("manager_q", "worker_q"):
         kept = np.array_equal(getattr(pair, name), getattr(run.pair, name))
         assert kept == name.startswith(player)
@@ -102,15 +101,6 @@ def test_a_folder_in_use_is_left_alone(run, tmp_path):
         with pytest.raises(hg.InputError, match="in use"):
             hg.run_experiment(quick({"seed": 1}), taken)
     assert (run.folder / "pair.npz").read_bytes() == before
-
-
-def test_of_two_claims_that_both_see_an_empty_folder_one_fails(tmp_path, monkeypatch):
-    barrier = threading.Barrier(2)
-    monkeypatch.setattr(type(tmp_path), "iterdir", lambda _: barrier.wait() * [])
-    with ThreadPoolExecutor(2) as pool:
-        claims = [pool.submit(claim, tmp_path, "run") for _ in range(2)]
-    errors = [type(future.exception()) for future in claims]
-    assert set(errors) == {hg.InputError, type(None)}
 
 
 def test_fresh_folders_differ(tmp_path):

@@ -1,13 +1,17 @@
-"""Folders that an earlier release stored, whose results have no relative gap."""
+"""Folders that the first release stored, in format version 1."""
 
 import json
 import tarfile
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import hrl_games as hg
+from hrl_games.experiments import games
+from hrl_games.experiments.manifest import read_manifest
 from hrl_games.experiments.migrations import with_gaps
+from hrl_games.experiments.plots.folders import draw_folder
 
 
 @pytest.fixture
@@ -42,6 +46,50 @@ def test_a_run_opens_and_resumes(stored, name):
     result = hg.resume_run(stored / name, {"training.episodes": 250}, pictures=False)
     assert result.episodes == 250
     assert hg.open_run(stored / name).history[: len(history)] == history
+
+
+@pytest.mark.parametrize("name", ["run-map", "run-gallery", "run-lake"])
+def test_a_run_resumes_on_the_game_that_it_stored(stored, name, monkeypatch):
+    folder = stored / name
+    before, earlier = (folder / "game.npz").read_bytes(), hg.open_run(folder).returns
+    from_scratch = hg.load_settings(folder, {"training.episodes": 230}).changed(
+        {"world": {"name": str(folder / "game.npz")}}
+    )
+    expected = hg.run_experiment(from_scratch)
+    monkeypatch.setattr(games, "build_game", None)  # the settings must not be asked for the game
+    result = hg.resume_run(folder, {"training.episodes": 230}, pictures=False)
+    assert (folder / "game.npz").read_bytes() == before
+    np.testing.assert_array_equal(result.returns[:200], earlier)
+    np.testing.assert_array_equal(result.returns, expected.returns)
+    np.testing.assert_allclose(result.pair.worker_q, expected.pair.worker_q, atol=1e-9)
+
+
+def test_every_folder_opens(stored):
+    kinds = {
+        folder.name: read_manifest(folder, "run", "sweep", "solution")["format"].split()[1]
+        for folder in stored.iterdir()
+        if folder.is_dir()
+    }
+    assert sorted(kinds.values()) == ["run", "run", "run", "solution", "sweep"]
+    sweep = hg.open_sweep(stored / "sweep")
+    assert len(sweep.rows) == json.loads((stored / "expected.json").read_text())["sweep"]["rows"]
+    assert [len(sweep.curves(row["point"], row["seed"])[0]) for row in sweep.rows] == [100] * 4
+    for name in ("run-map", "sweep"):
+        assert draw_folder(stored / name, kinds=["learning"])[0].exists()
+
+
+def test_stored_solutions_have_their_stored_values(stored):
+    game = hg.load_game((folder := stored / "solved") / "game.npz")
+    result = json.loads((folder / "result.json").read_text())
+    values = {f"pure-{n}": each["value"] for n, each in enumerate(result["pure_equilibria"])}
+    values["equilibrium"] = result["equilibrium"]["value"]
+    assert len(values) == 3
+    for name, value in values.items():
+        report = hg.check(game, hg.load_pair(folder / f"{name}.npz"))
+        assert vars(report.value) == pytest.approx(value)
+        assert report.holds("nash.everywhere")
+    committed = hg.check(game, hg.load_pair(folder / "commitment.npz"))
+    assert committed.value.manager == pytest.approx(result["commitment"]["value"])
 
 
 def test_a_history_gets_the_gap_from_the_start(stored):

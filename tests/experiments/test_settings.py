@@ -6,11 +6,20 @@ import pytest
 
 import hrl_games as hg
 from hrl_games.experiments.experiment import plan_of
-from hrl_games.experiments.games import build_game
-from hrl_games.experiments.runner import prepare
+from hrl_games.experiments.games import resolve_game
+from hrl_games.experiments.runner import prepared
 from hrl_games.experiments.settings_file import settings_text
 from hrl_games.experiments.sweeps.grid import points_of
 from tests.experiments.samples import assert_same_run, quick
+
+
+def build_game(settings):
+    return resolve_game(settings)[1]
+
+
+def prepare(settings, trust):
+    with prepared(settings, trust) as experiment:
+        return experiment
 
 
 def from_text(tmp_path, text, changes=None):

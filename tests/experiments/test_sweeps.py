@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import hrl_games as hg
-from tests.experiments.samples import HERE, assert_same_run, quick
+from tests.experiments.samples import HERE, assert_same_run, contents, quick
 
 GRID = {
     "training.episodes": 4,
@@ -185,3 +185,33 @@ def test_a_sweep_does_not_write_through_a_linked_folder(tmp_path):
     (out / "runs").symlink_to(tmp_path / "elsewhere")
     with pytest.raises(hg.InputError, match="runs is a link"):
         hg.run_sweep(quick({"sweep.seeds": 2}), out, workers=1)
+
+
+@pytest.mark.parametrize("asked", [None, 2])
+def test_a_repeat_never_cuts_the_tables(local, tmp_path, asked):
+    settings = quick({"training.episodes": 1, "sweep.seeds": 12})
+    before = tables(hg.run_sweep(settings, tmp_path, workers=1))
+    again = hg.run_sweep(settings.changed({"sweep.seeds": asked}), tmp_path, workers=1)
+    assert tables(again) == before
+    assert len(again.rows) == again.settings.sweep.seeds == 12
+
+
+def test_a_repeat_goes_on_to_the_folders_own_number_of_seeds(local, tmp_path):
+    def stop(done, total):
+        raise KeyboardInterrupt
+
+    settings = quick({"training.episodes": 1, "sweep.seeds": 3})
+    with pytest.raises(KeyboardInterrupt):
+        hg.run_sweep(settings, tmp_path, workers=1, progress=stop)
+    assert len(hg.run_sweep(settings.changed({"sweep": None}), tmp_path, workers=1).rows) == 3
+
+
+@pytest.mark.parametrize("fault", [{"workers": 0}, {"executor": 5}, {}], ids=str)
+def test_a_refused_sweep_changes_nothing(local, tmp_path, fault):
+    hg.run_sweep(quick({"sweep.seeds": 1}), tmp_path, workers=1)
+    if not fault:
+        (tmp_path / "runs/0000-0000.json").write_text("{")
+    before = contents(tmp_path)
+    with pytest.raises(hg.InputError):
+        hg.run_sweep(quick({"sweep.seeds": 2}), tmp_path, **fault)
+    assert contents(tmp_path) == before

@@ -8,13 +8,14 @@ from matplotlib.figure import Figure
 
 from hrl_games.core.arrays import whole_number
 from hrl_games.core.limits import require_memory
+from hrl_games.experiments.claims import claimed
 from hrl_games.experiments.executors import Backend, Progress, parallel_map
-from hrl_games.experiments.manifest import claim, json_text
+from hrl_games.experiments.manifest import json_text
 from hrl_games.experiments.paper.conditions import CONDITIONS, FIRST_GREEN, MOVED_GREEN, PERIODS
 from hrl_games.experiments.paper.summary import summarise
 from hrl_games.experiments.paper.text import markdown
 from hrl_games.experiments.paper.trial import Trial, run_seed
-from hrl_games.experiments.plots.canvas import save_figure
+from hrl_games.experiments.plots.canvas import figure_bytes
 from hrl_games.experiments.plots.curves import plot_learning
 from hrl_games.experiments.sweeps.tables import csv_text
 
@@ -32,25 +33,23 @@ def reproduce(
     seeds, episodes = whole_number("seeds", seeds, 1), whole_number("episodes", episodes, 1)
     size = 16 * len(CONDITIONS) * seeds * (episodes + 100)
     require_memory(size, "The study's learning curves", "Use fewer seeds or episodes.")
-    out = claim(out, "reproduction")
-    run_seed(0, 1)  # compiles once, for the workers to share
-    one_seed = partial(run_seed, episodes=episodes)
-    found = parallel_map(
-        one_seed, range(seeds), workers=workers, executor=executor, progress=progress
-    )
-    trials = [trial for group in found for trial in group]
-    summary = summarise(trials, episodes)
-    rows = [
-        {key: cell for key, cell in vars(trial).items() if key != "returns"} for trial in trials
-    ]
-    files = {
-        "runs.csv": csv_text(rows),
-        "summary.json": json_text(summary),
-        "summary.md": markdown(summary),
-    }
-    for name, text in files.items():
-        (out / name).write_text(text, encoding="utf-8")
-    save_figure(figure(trials), out / "figure.png")
+    with claimed(Path(out), "reproduction") as fill:
+        run_seed(0, 1)  # compiles once, for the workers to share
+        one_seed = partial(run_seed, episodes=episodes)
+        found = parallel_map(
+            one_seed, range(seeds), workers=workers, executor=executor, progress=progress
+        )
+        trials = [trial for group in found for trial in group]
+        summary = summarise(trials, episodes)
+        rows = [{k: cell for k, cell in vars(each).items() if k != "returns"} for each in trials]
+        fill(
+            {
+                "runs.csv": csv_text(rows),
+                "summary.json": json_text(summary),
+                "summary.md": markdown(summary),
+                "figure.png": figure_bytes(figure(trials)),
+            }
+        )
     return summary
 
 

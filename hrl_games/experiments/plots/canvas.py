@@ -1,12 +1,13 @@
 """What the pictures share."""
 
+import io
 from pathlib import Path
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from hrl_games.core.arrays import instance
-from hrl_games.core.npz import replacing
+from hrl_games.core.files import write_file
 
 
 def canvas(axes: Axes | None, size: tuple[float, float] = (7, 4.2)) -> tuple[Figure, Axes]:
@@ -25,6 +26,11 @@ def literal(text: object) -> str:
 
 def save_figure(figure: Figure, path: str | Path) -> None:
     """Write `figure` whole or not at all, in the format of the path's suffix."""
-    instance("figure", figure, Figure)
-    with replacing(path) as file:
-        figure.savefig(file, format=Path(path).suffix[1:] or "png", dpi=110)
+    write_file(
+        path, figure_bytes(instance("figure", figure, Figure), Path(path).suffix[1:] or "png")
+    )
+
+
+def figure_bytes(figure: Figure, kind: str = "png") -> bytes:
+    figure.savefig(file := io.BytesIO(), format=kind, dpi=110)
+    return file.getvalue()

@@ -1,10 +1,11 @@
 """One episode of a pair with no exploration, as positions or as a GIF."""
 
+import io
 import math
 from pathlib import Path
 
 from hrl_games.core.arrays import instance, whole_number
-from hrl_games.core.npz import replacing
+from hrl_games.core.files import write_file
 from hrl_games.core.random import stream
 from hrl_games.game import rules
 from hrl_games.game.game import PLAYERS, FeudalGame
@@ -34,6 +35,10 @@ def save_episode_gif(
     game: FeudalGame, pair: Pair, path: str | Path, *, steps: int = 60, seed: int = 0
 ) -> None:
     """Draw an episode's first `steps` steps, with the current goal and the reward so far."""
+    write_file(path, episode_gif(game, pair, steps, seed))
+
+
+def episode_gif(game: FeudalGame, pair: Pair, steps: int, seed: int = 0) -> bytes:
     from PIL import Image, ImageDraw, ImageOps
 
     screen, frames, total = Screen(game, "rgb_array"), [], 0.0
@@ -48,5 +53,6 @@ def save_episode_gif(
         )
         ImageDraw.Draw(frame).text((6, image.height + 3), caption, fill="white", font_size=14)
         frames.append(frame.quantize(method=Image.Quantize.FASTOCTREE))
-    with replacing(path) as file:
-        frames[0].save(file, "GIF", save_all=True, append_images=frames[1:], duration=200, loop=0)
+    file = io.BytesIO()
+    frames[0].save(file, "GIF", save_all=True, append_images=frames[1:], duration=200, loop=0)
+    return file.getvalue()

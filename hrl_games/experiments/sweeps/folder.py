@@ -1,21 +1,25 @@
 """A sweep folder. Its files are named by number, never by a name that a user chose."""
 
 import json
+import re
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from hrl_games.core.arrays import Floats
 from hrl_games.core.errors import InputError
-from hrl_games.core.npz import read_npz, write_npz
+from hrl_games.core.files import Content, write_files
+from hrl_games.core.npz import npz, read_npz
 from hrl_games.experiments.folder import curves_from_arrays
 from hrl_games.experiments.manifest import read_json, read_manifest
 from hrl_games.experiments.migrations import with_gaps
 from hrl_games.experiments.settings import Settings
-from hrl_games.experiments.settings_file import read_settings, write_files
+from hrl_games.experiments.settings_file import read_settings
 from hrl_games.experiments.storage import Arrays
-from hrl_games.experiments.sweeps.grid import Point, points_of, seeds_of
+from hrl_games.experiments.sweeps.grid import Point, points_of
 from hrl_games.experiments.sweeps.job import Finished
 from hrl_games.experiments.sweeps.tables import COLUMNS, MEASURES, Row, csv_text, summarise
+from hrl_games.experiments.user_code import Digests
 from hrl_games.training.history import Measurement
 
 RUNS_CSV, SUMMARY_CSV = "runs.csv", "summary.csv"
@@ -38,13 +42,21 @@ class SavedSweep:
         return points_of(self.settings)
 
     @cached_property
+    def ended(self) -> list[tuple[int, int]]:
+        """The point and the seed of each run that has a row, in order."""
+        names = (
+            re.fullmatch(r"(\d+)-(\d+)", path.stem) for path in self.folder.glob("runs/*.json")
+        )
+        runs = {(int(name[1]), int(name[2])) for name in names if name}
+        return sorted(run for run in runs if run[0] < len(self.points))
+
+    @cached_property
     def rows(self) -> list[Row]:
         """One for each run that has ended, by point and then by seed: `runs.csv`."""
         return [
-            {"point": point.number, **point.labels, "seed": seed, **row}
-            for point in self.points
-            for seed in seeds_of(self.settings)
-            if (row := self.row(point.number, seed))
+            {"point": point, **self.points[point].labels, "seed": seed, **row}
+            for point, seed in self.ended
+            if (row := self.row(point, seed))
         ]
 
     @cached_property
@@ -69,6 +81,41 @@ class SavedSweep:
 
     def row(self, point: int, seed: int) -> Row | None:
         """The results of a run, or `None` if it has not ended."""
+        if (record := self._record(point, seed)) is None:
+            return None
+        record = with_gaps(record)
+        return {name: record.get(name) for name in COLUMNS}
+
+    def code(self, point: int, seed: int) -> dict[str, Any]:
+        """The digests of the user's code that gave a finished run."""
+        code = (self._record(point, seed) or {}).get("code")
+        return code if isinstance(code, dict) else {}
+
+    def checkpoint(self, point: int, seed: int) -> Arrays | None:
+        path = self._path(point, seed, ".checkpoint.npz")
+        return read_npz(path) if path.exists() else None
+
+    def save(self, point: int, seed: int, outcome: Finished | Arrays, code: Digests) -> None:
+        """Save a run's end or its checkpoint. The row comes last, as it marks the end."""
+        checkpoint, stem = self._path(point, seed, ".checkpoint.npz"), self._path(point, seed, "")
+        if not isinstance(outcome, Finished):
+            write_files(stem.parent, {checkpoint.name: npz(outcome)})
+            return
+        record = {"identity": self.identity(point, seed), **outcome.row}
+        files: dict[str, Content] = {f"{stem.name}/{name}": c for name, c in outcome.files.items()}
+        if done := outcome.row["status"] == "done":
+            files[f"{stem.name}.npz"] = npz(outcome.curves)
+            record |= {"code": code, "settings": outcome.settings}
+        write_files(stem.parent, {**files, f"{stem.name}.json": json.dumps(record)})
+        if done:
+            checkpoint.unlink(missing_ok=True)
+
+    def save_tables(self) -> None:
+        write_files(
+            self.folder, {RUNS_CSV: csv_text(self.rows), SUMMARY_CSV: csv_text(self.summary)}
+        )
+
+    def _record(self, point: int, seed: int) -> dict[str, Any] | None:
         if not (path := self._path(point, seed, ".json")).exists():
             return None
         record = read_json(path)
@@ -76,32 +123,7 @@ class SavedSweep:
             raise InputError(f"{path} belongs to another sweep or run; delete it to run it again")
         if not all(isinstance(record.get(name), int | float | None) for name in MEASURES):
             raise InputError(f"{path} is damaged; delete it to run it again")
-        record = with_gaps(record)
-        return {name: record.get(name) for name in COLUMNS}
-
-    def checkpoint(self, point: int, seed: int) -> Arrays | None:
-        path = self._path(point, seed, ".checkpoint.npz")
-        return read_npz(path) if path.exists() else None
-
-    def save(self, point: int, seed: int, outcome: Finished | Arrays) -> None:
-        """Save a run's end or its checkpoint. The row comes last, as it marks the end."""
-        checkpoint = self._path(point, seed, ".checkpoint.npz")
-        if not isinstance(outcome, Finished):
-            write_npz(checkpoint, outcome)
-            return
-        write_files(self._path(point, seed, ""), outcome.files)
-        if outcome.curves:
-            write_npz(self._path(point, seed, ".npz"), outcome.curves)
-        path = self._path(point, seed, ".json")
-        record = {"identity": self.identity(point, seed), **outcome.row}
-        write_files(path.parent, {path.name: json.dumps(record)})
-        if outcome.row["status"] == "done":
-            checkpoint.unlink(missing_ok=True)
-
-    def save_tables(self) -> None:
-        write_files(
-            self.folder, {RUNS_CSV: csv_text(self.rows), SUMMARY_CSV: csv_text(self.summary)}
-        )
+        return record
 
     def _path(self, point: int, seed: int, suffix: str) -> Path:
         return self.folder / "runs" / f"{point:04}-{seed:04}{suffix}"

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 from hrl_games.core.errors import InputError, TooLargeError, blaming
 from hrl_games.experiments.experiment import plan_of
-from hrl_games.experiments.settings import Settings, SweepSettings
+from hrl_games.experiments.settings import DEFAULT_SEEDS, Settings, SweepSettings
 from hrl_games.experiments.sweeps.tables import RESERVED
 
 MOST_POINTS, MOST_RUNS = 10_000, 1_000_000
@@ -29,7 +29,8 @@ class Point(NamedTuple):
 
 
 def seeds_of(settings: Settings) -> range:
-    return range(settings.seed, settings.seed + (settings.sweep or SweepSettings()).seeds)
+    count = (settings.sweep or SweepSettings()).seeds or DEFAULT_SEEDS
+    return range(settings.seed, settings.seed + count)
 
 
 def axes_of(settings: Settings) -> dict[str, Axis]:
@@ -68,7 +69,7 @@ def require_not_varied(settings: Settings, keys: Iterable[str]) -> None:
 def points_of(settings: Settings) -> list[Point]:
     """Every point, validated. The last axis varies fastest."""
     axes = axes_of(settings)
-    count, seeds = math.prod(map(len, axes.values())), (settings.sweep or SweepSettings()).seeds
+    count, seeds = math.prod(map(len, axes.values())), len(seeds_of(settings))
     if count > MOST_POINTS or count * seeds > MOST_RUNS:
         raise TooLargeError(
             f"a sweep may have {MOST_POINTS:,} points and {MOST_RUNS:,} runs, and this one has "

@@ -5,20 +5,27 @@ import math
 import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from hrl_games.core.errors import InputError
+from hrl_games.core.files import write_files
 from hrl_games.experiments.checkpoint import restore, snapshot, unsaved_state
 from hrl_games.experiments.experiment import Experiment, Result
-from hrl_games.experiments.folder import SavedRun, curve_arrays
-from hrl_games.experiments.games import build_game, world_options
+from hrl_games.experiments.folder import curve_arrays
+from hrl_games.experiments.games import build_game, with_choices, world_options
+from hrl_games.experiments.manifest import LOCK
+from hrl_games.experiments.run_writer import new_run
+from hrl_games.experiments.seats import with_own_options
 from hrl_games.experiments.settings import Settings
-from hrl_games.experiments.settings_file import anchored, write_files
+from hrl_games.experiments.settings_file import anchored, bundled
 from hrl_games.experiments.storage import Arrays
 from hrl_games.experiments.sweeps.tables import Row, failed_row, finished_row
+from hrl_games.experiments.user_code import Digests, digests_of, edits
 from hrl_games.game.game import FeudalGame
 from hrl_games.training.run import follow
 
-_games: dict[str, FeudalGame] = {}
+_games: dict[str, tuple[FeudalGame, dict[str, Any]]] = {}
+_same_code: set[tuple[str, str]] = set()
 
 
 class Job(NamedTuple):
@@ -31,6 +38,9 @@ class Job(NamedTuple):
     """How long to train before handing back a checkpoint."""
     keep: bool
     identity: str
+    code: Digests
+    """The user's code, as the process that started the sweep has it."""
+    accept_edits: bool
     checkpoint: Arrays | None = None
 
 
@@ -39,10 +49,12 @@ class Finished(NamedTuple):
     curves: Arrays
     files: dict[str, bytes]
     """The run's folder, if it is to be kept."""
+    settings: dict[str, Any]
+    """As they were resolved."""
 
     @classmethod
     def failure(cls, error: BaseException) -> "Finished":
-        return cls(failed_row(error), {}, {})
+        return cls(failed_row(error), {}, {}, {})
 
 
 def do_job(job: Job) -> Finished | Arrays:
@@ -54,11 +66,28 @@ def do_job(job: Job) -> Finished | Arrays:
         return Finished.failure(error)
 
 
+def note_same_code(code: Digests) -> None:
+    """Remember that this process has `code`, whatever that goes on to do to its own data."""
+    _same_code.update(code.items())
+
+
+def _require_same_code(code: Digests) -> None:
+    if not _same_code.issuperset(code.items()):
+        if edit := edits(code, digests_of(code)):
+            raise InputError(
+                f"on this worker, {edit}. Start the workers again with the sweep's own code"
+            )
+        note_same_code(code)
+
+
 def _do_job(job: Job, scratch: Path) -> Finished | Arrays:
+    if not job.accept_edits:
+        _require_same_code(job.code)
     portable = job.settings.changed({"seed": job.seed})
     write_files(scratch, job.inputs)
     settings = anchored(portable, scratch)
-    experiment = Experiment(settings, _game(portable, settings))
+    game, chosen = _game(portable, settings)
+    experiment = Experiment(with_choices(with_own_options(settings), chosen), game, job.code)
     trainer = experiment.trainer
     if job.checkpoint is not None:
         restore(trainer, job.identity, job.checkpoint, "the checkpoint")
@@ -68,13 +97,14 @@ def _do_job(job: Job, scratch: Path) -> Finished | Arrays:
         trainer, experiment.plan, lambda _: trainer.episodes > first and time.monotonic() > deadline
     )
     if run.ending == "callback":
-        return snapshot(trainer, job.identity)
+        return snapshot(trainer, job.identity, job.code)
     result = experiment.result(run)
     files = _run_folder(experiment, result, scratch / "run") if job.keep else {}
-    return Finished(finished_row(result.to_dict()), curve_arrays(run.returns, run.history), files)
+    curves, resolved = curve_arrays(run.returns, run.history), bundled(result.settings)[0]
+    return Finished(finished_row(result.to_dict()), curves, files, resolved.given())
 
 
-def _game(portable: Settings, settings: Settings) -> FeudalGame:
+def _game(portable: Settings, settings: Settings) -> tuple[FeudalGame, dict[str, Any]]:
     """Jobs come point by point, so a worker builds each game once by keeping the last."""
     key = json.dumps([portable.world.name, world_options(portable), portable.game.given()])
     if (game := _games.get(key)) is None:
@@ -84,8 +114,8 @@ def _game(portable: Settings, settings: Settings) -> FeudalGame:
 
 
 def _run_folder(experiment: Experiment, result: Result, folder: Path) -> dict[str, bytes]:
-    saved = SavedRun.create(folder, result.settings, result.game)
-    saved.save_progress(experiment)
-    saved.save_result(result)
-    paths = [path for path in folder.rglob("*") if path.is_file()]
+    with new_run(folder, experiment) as writer:
+        writer.save_progress()
+        writer.save_result(result, {})
+    paths = [path for path in folder.rglob("*") if path.is_file() and path.name != LOCK]
     return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}

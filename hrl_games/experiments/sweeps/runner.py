@@ -2,28 +2,33 @@
 
 import hashlib
 from collections import deque
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 from hrl_games.core.arrays import real_number
 from hrl_games.core.errors import InputError
+from hrl_games.core.files import write_files
+from hrl_games.experiments.checkpoint import saved_code
+from hrl_games.experiments.claims import claimed, locked
 from hrl_games.experiments.executors import Backend, Progress, as_finished
-from hrl_games.experiments.manifest import MANIFEST, claim, versions
+from hrl_games.experiments.manifest import MANIFEST, read_manifest, versions
 from hrl_games.experiments.schema import dotted
-from hrl_games.experiments.settings import Settings, SweepSettings
+from hrl_games.experiments.settings import DEFAULT_SEEDS, Settings, SweepSettings
 from hrl_games.experiments.settings_file import (
     SETTINGS,
     Source,
     Trust,
     bundled,
     load_settings,
+    named_inputs,
     require_trust,
     settings_text,
-    write_files,
 )
-from hrl_games.experiments.sweeps.folder import RUNS_CSV, SUMMARY_CSV, SavedSweep
+from hrl_games.experiments.sweeps.folder import SavedSweep
 from hrl_games.experiments.sweeps.grid import points_of, seeds_of
-from hrl_games.experiments.sweeps.job import Finished, Job, do_job
+from hrl_games.experiments.sweeps.job import Finished, Job, do_job, note_same_code
+from hrl_games.experiments.user_code import Digests, edits, in_use
 
 
 def run_sweep(
@@ -35,49 +40,62 @@ def run_sweep(
     trust: Trust = False,
     progress: Progress | None = None,
     checkpoint_every: float = 10.0,
+    accept_edits: bool = False,
 ) -> SavedSweep:
     """Run every point of `settings.sweep` with every seed, and write the tables to `out`.
 
     Runs go to `workers` local processes, by default one for each core, or to `executor`: any
     `concurrent.futures.Executor`, a Dask `Client` or a scheduler's address. The results are the
     same. A run that fails is recorded as such. Called again with the same `out`, this skips the
-    finished runs, tries the failed ones again, and resumes the rest from their checkpoints.
+    finished runs, tries the failed ones again, and resumes the rest from their checkpoints. That
+    is refused if the user's code has changed since a run finished, unless you `accept_edits`.
     """
     real_number("checkpoint_every", checkpoint_every, 0)
     settings = load_settings(settings)
     settings = settings if settings.sweep else settings.changed({"sweep": SweepSettings()})
     trust = trust if isinstance(trust, bool) else list(trust)
-    for point in points_of(settings):
+    points = points_of(settings)
+    for point in points:
         require_trust(point.settings, trust)
     portable, inputs = bundled(settings)
-    saved = _folder_for(portable, inputs, Path(out))
-    jobs = deque(_unfinished(saved, inputs, checkpoint_every))
-    total = len(saved.points) * len(seeds_of(portable))
-    done = total - len(jobs)
-    with closing(as_finished(do_job, jobs, workers=workers, executor=executor)) as outcomes:
-        for job, value in outcomes:
-            outcome = Finished.failure(value) if isinstance(value, BaseException) else value
-            saved.save(job.point, job.seed, outcome)
-            if isinstance(outcome, Finished):
-                done += 1
-            else:
-                jobs.appendleft(job._replace(checkpoint=outcome))
-            if progress:
-                progress(done, total)
-    saved.save_tables()
+    names = [name for point in points for name in point.settings.code()]
+    with in_use(names) as code, _folder_for(portable, inputs, Path(out)) as saved:
+        note_same_code(code)
+        if not accept_edits:
+            _require_no_edits(saved, code)
+        seeds = seeds_of(portable if portable.sweep and portable.sweep.seeds else saved.settings)
+        runs = sorted({(point.number, seed) for point in points for seed in seeds} | {*saved.ended})
+        jobs = deque(_jobs(saved, runs, inputs, checkpoint_every, code, accept_edits))
+        done = len(runs) - len(jobs)
+        with (
+            _aiming_at(saved, portable, runs),
+            closing(as_finished(do_job, jobs, workers=workers, executor=executor)) as outcomes,
+        ):
+            for job, value in outcomes:
+                outcome = Finished.failure(value) if isinstance(value, BaseException) else value
+                saved.save(job.point, job.seed, outcome, job.code)
+                if isinstance(outcome, Finished):
+                    done += 1
+                else:
+                    jobs.appendleft(job._replace(checkpoint=outcome))
+                if progress:
+                    progress(done, len(runs))
+        (saved := SavedSweep(out)).save_tables()
     return saved
 
 
-def _folder_for(settings: Settings, inputs: dict[str, bytes], out: Path) -> SavedSweep:
-    """Claim `out`, or go on in it if only the number of seeds has changed."""
-    release = versions()["hrl-games"]
-    text = release + settings_text(settings.changed({"sweep.seeds": None}))
+@contextmanager
+def _folder_for(settings: Settings, inputs: dict[str, bytes], out: Path) -> Iterator[SavedSweep]:
+    """Claim `out`, or lock it to go on if only the number of seeds has changed."""
+    text = versions()["hrl-games"] + _text(settings, DEFAULT_SEEDS)
     identity = hashlib.sha256(text.encode()).hexdigest()
     if not (out / MANIFEST).exists():
-        claim(out, "sweep", settings=identity)
-    saved = SavedSweep(out)
-    if saved.manifest.get("settings") != identity:
-        old, new = dotted(saved.settings.given()), dotted(settings.given())
+        with claimed(out, "sweep") as fill:
+            fill({**inputs, SETTINGS: _text(settings, len(seeds_of(settings)))}, settings=identity)
+            yield SavedSweep(out)
+        return
+    if read_manifest(out, "sweep").get("settings") != identity:
+        old, new = dotted(SavedSweep(out).settings.given()), dotted(settings.given())
         keys = [key for key in old | new if old.get(key) != new.get(key) and key != "sweep.seeds"]
         raise InputError(
             f"{out} holds a sweep that differs in {', '.join(keys) or 'its release or its order'}, "
@@ -86,33 +104,78 @@ def _folder_for(settings: Settings, inputs: dict[str, bytes], out: Path) -> Save
     for path in out.rglob("*"):
         if path.is_symlink() and path.is_dir():
             raise InputError(f"{path} is a link, and a sweep writes only inside its own folder")
-    (out / "runs").mkdir(exist_ok=True)
-    write_files(out, {**inputs, SETTINGS: settings_text(settings)})
-    for name in (RUNS_CSV, SUMMARY_CSV):
-        (out / name).unlink(missing_ok=True)
-    return saved
+    with locked(out):
+        write_files(out, {name: inputs[name] for name in inputs if not (out / name).exists()})
+        yield SavedSweep(out)
 
 
-def _unfinished(saved: SavedSweep, inputs: dict[str, bytes], seconds: float) -> list[Job]:
-    keep, jobs = bool(saved.settings.sweep and saved.settings.sweep.keep_runs), []
-    finished = _finished(saved)
-    for number, _, settings in saved.points:
-        named = list(dotted(settings.given()).values())
-        own = {name: content for name, content in inputs.items() if name in named}
-        for seed in seeds_of(saved.settings):
-            if (number, seed) not in finished:
-                identity, checkpoint = saved.identity(number, seed), saved.checkpoint(number, seed)
-                jobs.append(Job(number, seed, settings, own, seconds, keep, identity, checkpoint))
-    return jobs
+@contextmanager
+def _aiming_at(
+    saved: SavedSweep, settings: Settings, runs: list[tuple[int, int]]
+) -> Iterator[None]:
+    """Save the number of seeds that covers `runs`, and put the old back if the backend refuses."""
+    before = (saved.folder / SETTINGS).read_bytes()
+    seeds = max(seed for _, seed in runs) - settings.seed + 1
+    write_files(saved.folder, {SETTINGS: _text(settings, seeds)})
+    try:
+        yield
+    except InputError:
+        write_files(saved.folder, {SETTINGS: before})
+        raise
 
 
-def _finished(saved: SavedSweep) -> set[tuple[int, int]]:
+def _text(settings: Settings, seeds: int) -> str:
+    return settings_text(settings.changed({"sweep.seeds": seeds}))
+
+
+def _require_no_edits(saved: SavedSweep, code: Digests) -> None:
+    for run in saved.ended:
+        if edit := edits(saved.code(*run), code):
+            raise InputError(
+                f"{saved.folder} holds finished runs, but {edit}, and results are never mixed. "
+                "Undo the change, or choose another folder with --out. If it changes no result, "
+                "pass --accept-edits (in Python, accept_edits=True)"
+            )
+
+
+def _jobs(
+    saved: SavedSweep,
+    runs: list[tuple[int, int]],
+    inputs: dict[str, bytes],
+    seconds: float,
+    code: Digests,
+    accept_edits: bool,
+) -> Iterator[Job]:
+    keep = bool(saved.settings.sweep and saved.settings.sweep.keep_runs)
+    finished = _finished(saved, runs)
+    own_inputs = [named_inputs(point.settings, inputs) for point in saved.points]
+    for number, seed in runs:
+        if (number, seed) in finished:
+            continue
+        settings, checkpoint = saved.points[number].settings, saved.checkpoint(number, seed)
+        own = {name: code[name] for name in settings.code() if name in code}
+        if checkpoint and not accept_edits and edits(saved_code(checkpoint), own):
+            checkpoint = None  # the run starts again, all of it with today's code
+        yield Job(
+            point=number,
+            seed=seed,
+            settings=settings,
+            inputs=own_inputs[number],
+            seconds=seconds,
+            keep=keep,
+            identity=saved.identity(number, seed),
+            code=own,
+            accept_edits=accept_edits,
+            checkpoint=checkpoint,
+        )
+
+
+def _finished(saved: SavedSweep, runs: list[tuple[int, int]]) -> set[tuple[int, int]]:
     """The point and seed of each run that need not be run again.
 
     A row with no `pure_stackelberg_start` was judged by other rules. It stands only in a whole
     sweep of such rows, so that no table pools the two kinds.
     """
-    runs = [(point.number, seed) for point in saved.points for seed in seeds_of(saved.settings)]
     done = {run: row for run in runs if (row := saved.row(*run)) and row["status"] == "done"}
     current = {run for run, row in done.items() if row["pure_stackelberg_start"] is not None}
     return set(done) if len(done) == len(runs) and not current else current

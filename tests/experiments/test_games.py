@@ -1,0 +1,61 @@
+"""What a world, a game and a learner chose for themselves is saved, and gives the same run."""
+
+import json
+
+import pytest
+
+import hrl_games as hg
+from tests.experiments.samples import assert_same_run
+
+SHORT = {"training": {"episodes": 3, "max_steps": 20, "engine": "python"}}
+
+
+@pytest.mark.parametrize(
+    ("changes", "expected"),
+    [
+        # Ten times a lifetime of goals, at a discount of 0.99, is 1,000.
+        (
+            {"world.name": "FrozenLake", "game.rule": "enter"},
+            {"goals": "target+start", "world_weight": 1000, "name": "FrozenLake-v1", "seed": 0},
+        ),
+        (
+            {"world.name": "classic-four-rooms"},
+            {"goals": "target+doorways", "rule": "toward", "world_weight": 0, "slip": 1 / 3},
+        ),
+        ({"world.name": "two_equilibria", "game.goals": [0, 1]}, {"rule": "enter"}),
+        ({"world.name": "CliffWalking", "game.flat": True}, {"manager_discount": 0.99}),
+    ],
+    ids=str,
+)
+def test_every_choice_is_saved_and_repeats(tmp_path, changes, expected):
+    run = hg.run_experiment(hg.load_settings(SHORT, changes), tmp_path / "a", pictures=False)
+    saved = hg.open_run(tmp_path / "a")
+    found = saved.settings.world.given() | saved.settings.game.given()
+    assert {key: found.get(key) for key in expected} == pytest.approx(expected)
+    again = hg.run_experiment(tmp_path / "a", tmp_path / "b", pictures=False)
+    assert_same_run(again, run)
+    assert hg.open_run(tmp_path / "b").manifest["game"] == saved.manifest["game"]
+
+
+def test_a_sweep_saves_each_runs_choices(tmp_path):
+    changes = {"world.name": "FrozenLake", "game.rule": "enter", "sweep.seeds": 1}
+    hg.run_sweep(hg.load_settings(SHORT, changes), tmp_path, workers=1)
+    settings = json.loads((tmp_path / "runs/0000-0000.json").read_text())["settings"]
+    assert settings["game"]["world_weight"] == pytest.approx(1000)
+
+
+def test_a_worlds_and_a_learners_own_defaults_go_when_it_is_changed():
+    changes = {"world.name": "classic-four-rooms", "worker.learner": "wolf-phc"}
+    settings = hg.run_experiment(hg.load_settings(SHORT, changes)).settings
+    assert settings.worker.options["losing_ratio"] == hg.WolfPHC().losing_ratio
+    other = {"world.name": "Taxi", "worker.learner": "q", "game.goals": "target"}
+    assert hg.run_experiment(settings.changed(other)).game.n_states == 500
+
+
+def test_a_legend_comes_through_the_settings(tmp_path):
+    (tmp_path / "maze.txt").write_text("S w.G\n     \n")
+    legend = {" ": "floor", "w": "wall", ".": "lava"}
+    changes = {"world": {"name": str(tmp_path / "maze.txt"), "legend": legend}}
+    hg.run_experiment(hg.load_settings(SHORT, changes), tmp_path / "a", pictures=False)
+    assert hg.open_run(tmp_path / "a").settings.world.legend == legend
+    assert hg.run_experiment(tmp_path / "a").game.world.layout.rows == ("..#LG", ".....")
