@@ -10,8 +10,8 @@ from hrl_games.core.random import stream
 from hrl_games.game import rules
 from hrl_games.game.game import PLAYERS, FeudalGame
 from hrl_games.game.pair import Pair
-from hrl_games.worlds.environments import plain_environment
 from hrl_games.worlds.minigrid.objects import find_objects, map_rows, shows
+from hrl_games.worlds.wrappers import plain_environment
 
 
 class Episode(NamedTuple):
