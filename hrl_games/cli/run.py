@@ -87,7 +87,7 @@ def _finish(writer: "RunWriter", pictures: bool, seconds: float) -> "Result":
 
     experiment = writer.experiment
     plan, trainer = experiment.plan, experiment.trainer
-    if experiment.settings.training.engine == "auto" and trainer.engine == "python":
+    if experiment.settings.training.engine != "python" and trainer.engine == "python":
         note(f"Training in plain Python, which is slow: {trainer.engine_reason}.")
     try:
         with progress_bar("episodes") as show:

@@ -6,6 +6,7 @@ import numpy as np
 
 from hrl_games.core.arrays import Bools, Floats, Ints
 from hrl_games.core.jit import kernel
+from hrl_games.core.machine import power
 from hrl_games.game.game import FeudalGame, Player
 
 _GOALS_TRIED = 16
@@ -58,7 +59,7 @@ def _bound(
             settled &= best == values[state]
         if settled or most == 0:
             return most
-        bound = min(bound, most / (1 - discount**sweep))
+        bound = min(bound, most / (1 - power(discount, sweep)))
         if sweep >= 256 and sweep & (sweep - 1) == 0:  # twice the work no longer pays
             if bound > 0.99 * earlier:
                 break

@@ -15,6 +15,7 @@ from hrl_games.analysis.engine.sweeps import Dynamics
 from hrl_games.analysis.seats import Play
 from hrl_games.core.arrays import Bools, Floats, Ints
 from hrl_games.core.jit import kernel
+from hrl_games.core.machine import power
 
 _NEGLIGIBLE = 1e-14
 
@@ -194,7 +195,7 @@ def _value_derivatives(
                             continue
                         flow = chance * share
                         sway = worker_discount * (
-                            pull * share + chance * shift * manager_discount**clock
+                            pull * share + chance * shift * power(manager_discount, clock)
                         )
                         first = action * n_states + state
                         for outcome in range(offsets[first], offsets[first + 1]):
@@ -202,7 +203,7 @@ def _value_derivatives(
                             later[target[outcome], 1] += sway * weight[outcome]
                             work += 1
                 now, later = later, now
-            far, own = manager_discount**period, worker_discount**period
+            far, own = power(manager_discount, period), power(worker_discount, period)
             for column in range(size):
                 chance, pull = now[live[column], 0], now[live[column], 1]
                 if chance != 0:
