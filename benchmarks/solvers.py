@@ -12,9 +12,9 @@ import numpy as np
 import hrl_games as hg
 from benchmarks.best_response import peak_bytes
 from benchmarks.timing import cpu_seconds, table
-from hrl_games.analysis.check import Checker
-from hrl_games.analysis.commitment import best_commitment
-from hrl_games.analysis.solve import SolveError, solve
+from hrl_games.analysis.checks.check import Checker
+from hrl_games.analysis.solvers.commitment import best_commitment
+from hrl_games.analysis.solvers.equilibrium import SolveError, solve
 from hrl_games.game.gallery import gallery_game, random_game
 
 PATIENT = {"manager_discount": 0.9999, "worker_discount": 0.9999}

@@ -34,12 +34,12 @@ def check(
 ) -> None:
     """Compute every verdict on a saved pair from its game. A saved report is never read."""
     with clean_stdout():
-        from hrl_games.analysis.check import check
-        from hrl_games.analysis.report import CHECKS
-        from hrl_games.experiments.folder import NEXT_SETTINGS, SavedRun
-        from hrl_games.experiments.schema import require_choice
-        from hrl_games.experiments.settings_file import PAIR
-        from hrl_games.experiments.storage import load_game, load_pair
+        from hrl_games.analysis.checks.check import check
+        from hrl_games.analysis.checks.report import CHECKS
+        from hrl_games.storage.arrays import load_game, load_pair
+        from hrl_games.storage.run_folder import NEXT_SETTINGS, SavedRun
+        from hrl_games.storage.settings.file import PAIR
+        from hrl_games.storage.settings.schema import require_choice
 
         names = [check_name(require_choice(name, [*CHECKS, *SCOPED])) for name in require or ()]
         if pair and pair.is_dir():

@@ -14,7 +14,7 @@ import typer
 from hrl_games.core.errors import InputError
 
 if TYPE_CHECKING:
-    from hrl_games.experiments.settings import Settings
+    from hrl_games.storage.settings.model import Settings
 
 Json: TypeAlias = Annotated[
     bool, typer.Option("--json", help="Print one JSON object, and nothing else, on stdout.")
@@ -182,7 +182,7 @@ def assignment(text: str) -> tuple[str, Any]:
 
 def settings_from(file: Path | None, changes: Changes) -> "Settings":
     """The settings of a command's argument, which newcomers often take for the world."""
-    from hrl_games.experiments.settings_file import load_settings
+    from hrl_games.storage.settings.file import load_settings
 
     if file and not file.is_dir() and file.suffix.lower() != ".toml":
         try:
@@ -194,7 +194,7 @@ def settings_from(file: Path | None, changes: Changes) -> "Settings":
 
 def consent(settings: Iterable["Settings"], typed: Mapping[str, Any], trust: bool) -> list[str]:
     """The code that may be imported: what the user typed, and with `trust` what a file names."""
-    from hrl_games.experiments.schema import dotted
+    from hrl_games.storage.settings.schema import dotted
 
     names = [value for value in dotted(typed).values() if not isinstance(value, list)]
     names += [item for value in typed.values() if isinstance(value, list) for item in value]

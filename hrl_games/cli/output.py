@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from hrl_games.analysis.report import Report
+    from hrl_games.analysis.checks.report import Report
 
 _COLOURS = {"holds": "green", "hold": "green", "proved": "green", "undecided": "yellow"}
 _COLOURS |= {"fails": "red", "fail": "red", "refuted": "red"}
@@ -23,7 +23,7 @@ def note(text: str) -> None:
 
 
 def print_json(data: Any) -> None:
-    from hrl_games.experiments.manifest import json_text
+    from hrl_games.storage.manifest import json_text
 
     print(json_text(data), end="")
 

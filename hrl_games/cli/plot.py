@@ -31,7 +31,7 @@ def plot(
 ) -> None:
     """Draw the pictures of a run or a sweep, and print their paths."""
     with clean_stdout():
-        from hrl_games.experiments.plots.folders import draw_folder
+        from hrl_games.plots.folders import draw_folder
 
         paths = draw_folder(folder, out, only or (), metric or (), across)
     print(*paths, sep="\n")

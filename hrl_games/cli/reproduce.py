@@ -23,8 +23,8 @@ def reproduce(
 ) -> None:
     """Run the paper's experiments over many seeds, and set the results beside its own."""
     with clean_stdout(), progress_bar("seeds") as show:
-        from hrl_games.experiments.claims import fresh_folder
         from hrl_games.experiments.paper import study, text
+        from hrl_games.storage.claims import fresh_folder
 
         out = out or fresh_folder("runs", "paper")
         summary = study.reproduce(

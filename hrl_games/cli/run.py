@@ -41,11 +41,11 @@ def run(
     100,000 are used. Flags override the file.
     """
     with clean_stdout():
-        from hrl_games.experiments.claims import fresh_folder
-        from hrl_games.experiments.folder import SavedRun
-        from hrl_games.experiments.manifest import MANIFEST
         from hrl_games.experiments.run_writer import new_run
         from hrl_games.experiments.runner import prepared
+        from hrl_games.storage.claims import fresh_folder
+        from hrl_games.storage.manifest import MANIFEST
+        from hrl_games.storage.run_folder import SavedRun
 
         settings = options.settings_from(file, changes)
         repeats = file and not changes and (file / MANIFEST).is_file() and SavedRun(file)
@@ -72,8 +72,8 @@ def resume(
 ) -> None:
     """Go on with a run that was stopped, or lengthen a finished one."""
     with clean_stdout():
-        from hrl_games.experiments.folder import SavedRun
         from hrl_games.experiments.runner import revived
+        from hrl_games.storage.run_folder import SavedRun
 
         allowed = consent([SavedRun(folder).settings], {}, trust)
         with revived(folder, changes, allowed, accept_edits) as writer:
@@ -82,8 +82,8 @@ def resume(
 
 
 def _finish(writer: "RunWriter", pictures: bool, seconds: float) -> "Result":
-    from hrl_games.experiments.checkpoint import unsaved_state
     from hrl_games.experiments.runner import carry_out
+    from hrl_games.storage.checkpoint import unsaved_state
 
     experiment = writer.experiment
     plan, trainer = experiment.plan, experiment.trainer

@@ -70,9 +70,9 @@ def solve(
 
 
 def _game(source: str | None, changes: Changes, trust: bool) -> "FeudalGame":
-    from hrl_games.experiments.folder import SavedRun
     from hrl_games.experiments.games import build_game
-    from hrl_games.experiments.settings_file import load_settings, require_trust
+    from hrl_games.storage.run_folder import SavedRun
+    from hrl_games.storage.settings.file import load_settings, require_trust
 
     if source and Path(source).is_dir():
         if changes:

@@ -21,7 +21,7 @@ from hrl_games.cli.output import clean_stdout, note, print_json, progress_bar
 from hrl_games.core.errors import InputError
 
 if TYPE_CHECKING:
-    from hrl_games.experiments.sweeps.folder import SavedSweep
+    from hrl_games.storage.sweep_folder import SavedSweep
 
 _SHOWN = ("nash_start", "relative_gap", "greedy_return")
 
@@ -63,10 +63,10 @@ def sweep(
     It writes runs.csv and summary.csv. The exit status is 1 if any run failed.
     """
     with clean_stdout():
-        from hrl_games.experiments.claims import fresh_folder
         from hrl_games.experiments.interrupts import on_stop_signals
-        from hrl_games.experiments.sweeps.grid import points_of, require_not_varied
         from hrl_games.experiments.sweeps.runner import run_sweep
+        from hrl_games.storage.claims import fresh_folder
+        from hrl_games.storage.settings.grid import points_of, require_not_varied
 
         if scheduler and workers:
             raise InputError("give --workers or --scheduler, not both")

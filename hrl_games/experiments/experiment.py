@@ -6,13 +6,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from hrl_games.analysis.check import Checker
-from hrl_games.analysis.report import Report
-from hrl_games.analysis.returns import optimal_return
+from hrl_games.analysis.checks.check import Checker
+from hrl_games.analysis.checks.report import Report
+from hrl_games.analysis.values.returns import optimal_return
 from hrl_games.core.arrays import Floats
 from hrl_games.core.errors import InputError
 from hrl_games.experiments.interrupts import InterruptibleTrainer
-from hrl_games.experiments.schema import dotted
 from hrl_games.experiments.seats import (
     START_KEYS,
     build_learner,
@@ -20,19 +19,19 @@ from hrl_games.experiments.seats import (
     spelled_out,
     takes_schedules,
 )
-from hrl_games.experiments.settings import NEVER, Settings, TrainingSettings
-from hrl_games.experiments.user_code import Digests
 from hrl_games.game.game import PLAYERS, FeudalGame
 from hrl_games.game.pair import Pair
 from hrl_games.learners.protocol import Seat
+from hrl_games.storage.settings.model import NEVER, Settings
+from hrl_games.storage.settings.plan import plan_of
+from hrl_games.storage.settings.schema import dotted
+from hrl_games.storage.user_code import Digests
 from hrl_games.training.history import Measurement
-from hrl_games.training.plan import Plan
 from hrl_games.training.run import Ending, Run, reward_out_of_reach
 
 if TYPE_CHECKING:
     from hrl_games.analysis.theory import Audit
 
-DEFAULT_UNTIL = "nash.start"
 PLAN_KEYS = ("episodes", "until", "max_episodes", "check_every")
 
 
@@ -152,20 +151,6 @@ class Experiment:
             exploring_starts=bool(self.settings.training.exploring_starts),
             agents=self.trainer.agents,
         )
-
-
-def plan_of(training: TrainingSettings) -> Plan:
-    """`episodes` with no `until` or `max_episodes` means exactly that many."""
-    exact = training.episodes is not None and training.max_episodes is None
-    until = training.until or (NEVER if exact else DEFAULT_UNTIL)
-    episodes = training.episodes
-    if episodes is None:
-        episodes = Plan.episodes
-        if training.max_episodes is not None:
-            episodes = min(episodes, training.max_episodes)
-    return Plan(
-        episodes, None if until == NEVER else until, training.max_episodes, training.check_every
-    )
 
 
 def _without_preset(settings: Settings, game: FeudalGame) -> Settings:

@@ -6,18 +6,18 @@ from typing import Any
 
 from hrl_games.core.errors import InputError, blaming
 from hrl_games.core.npz import read_npz
-from hrl_games.experiments.own_defaults import RANDOM, world_defaults
-from hrl_games.experiments.settings import Settings
-from hrl_games.experiments.storage import (
+from hrl_games.game.defaults import choose_game
+from hrl_games.game.gallery import GALLERY, gallery_game, random_game
+from hrl_games.game.game import FeudalGame
+from hrl_games.game.presets import flat_game, four_rooms
+from hrl_games.storage.arrays import (
     GAME_KEYS,
     NUMBERS,
     game_arrays,
     game_from_arrays,
 )
-from hrl_games.game.defaults import choose_game
-from hrl_games.game.gallery import GALLERY, gallery_game, random_game
-from hrl_games.game.game import FeudalGame
-from hrl_games.game.presets import flat_game, four_rooms
+from hrl_games.storage.settings.model import Settings
+from hrl_games.storage.settings.own_defaults import RANDOM, world_defaults
 from hrl_games.worlds.catalog import FOUR_ROOMS, MAPS, is_file_name, load_world
 from hrl_games.worlds.options import defaults_of, suggestion
 

@@ -7,10 +7,12 @@ from pathlib import Path
 from hrl_games.core.errors import InputError
 from hrl_games.core.files import Content, write_files
 from hrl_games.core.npz import npz, read_npz
-from hrl_games.experiments.checkpoint import restore, saved_code, snapshot, unsaved_state
-from hrl_games.experiments.claims import claimed, locked
 from hrl_games.experiments.experiment import Experiment, Result
-from hrl_games.experiments.folder import (
+from hrl_games.storage.arrays import digest, game_arrays
+from hrl_games.storage.checkpoint import restore, saved_code, snapshot, unsaved_state
+from hrl_games.storage.claims import claimed, locked
+from hrl_games.storage.manifest import json_text, read_manifest
+from hrl_games.storage.run_folder import (
     AUDIT,
     CHECKPOINT,
     HISTORY,
@@ -21,10 +23,8 @@ from hrl_games.experiments.folder import (
     SavedRun,
     curve_arrays,
 )
-from hrl_games.experiments.manifest import json_text, read_manifest
-from hrl_games.experiments.settings_file import GAME, PAIR, SETTINGS, bundled, settings_text
-from hrl_games.experiments.storage import digest, game_arrays
-from hrl_games.experiments.user_code import edits
+from hrl_games.storage.settings.file import GAME, PAIR, SETTINGS, bundled, settings_text
+from hrl_games.storage.user_code import edits
 
 
 class RunWriter:

@@ -11,13 +11,13 @@ from hrl_games.core.arrays import real_number
 from hrl_games.core.errors import InputError
 from hrl_games.core.files import Content
 from hrl_games.experiments.experiment import PLAN_KEYS, Experiment, Result
-from hrl_games.experiments.folder import PICTURES
 from hrl_games.experiments.games import resolve_game
 from hrl_games.experiments.interrupts import on_stop_signals
 from hrl_games.experiments.run_writer import RunWriter, new_run, old_run
 from hrl_games.experiments.seats import with_own_options
-from hrl_games.experiments.settings_file import Source, Trust, load_settings, require_trust
-from hrl_games.experiments.user_code import in_use
+from hrl_games.storage.run_folder import PICTURES
+from hrl_games.storage.settings.file import Source, Trust, load_settings, require_trust
+from hrl_games.storage.user_code import in_use
 from hrl_games.training.run import Callback, Run, follow
 from hrl_games.training.trainer import Trainer
 
@@ -98,7 +98,7 @@ def carry_out(
     result = writer.experiment.result(_train(writer, callback, checkpoint_every))
     drawn: Mapping[str, Content] = {}
     if pictures:
-        from hrl_games.experiments.plots.folders import run_pictures
+        from hrl_games.plots.folders import run_pictures
 
         kinds = [kind for kind, name in PICTURES.items() if (folder / name).exists()]
         usual = ["learning", "policy", *(["gaps"] if result.history else [])]

@@ -5,15 +5,15 @@ from pathlib import Path
 from typing import Any, cast
 
 from hrl_games.core.errors import InputError, blaming
-from hrl_games.experiments.own_defaults import learner_defaults
-from hrl_games.experiments.settings import ScheduleSettings, SeatSettings, Settings
-from hrl_games.experiments.storage import load_pair
 from hrl_games.experiments.transfer import require_same_meaning
 from hrl_games.game.game import PLAYERS
 from hrl_games.learners.exploration import Boltzmann, EpsilonGreedy
 from hrl_games.learners.protocol import Learner, Seat
 from hrl_games.learners.q_learning import QLearning
 from hrl_games.learners.schedules import Schedule, as_schedule
+from hrl_games.storage.arrays import load_pair
+from hrl_games.storage.settings.model import ScheduleSettings, SeatSettings, Settings
+from hrl_games.storage.settings.own_defaults import learner_defaults
 from hrl_games.training.catalog import LEARNERS, make_learner
 from hrl_games.worlds.options import check_options, defaults_of
 

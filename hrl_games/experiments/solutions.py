@@ -4,20 +4,20 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from hrl_games.analysis.check import Checker
-from hrl_games.analysis.commitment import Commitment, best_commitment
-from hrl_games.analysis.commitment.search import work_budget
-from hrl_games.analysis.pure import pure_equilibria
-from hrl_games.analysis.report import Report
-from hrl_games.analysis.solve import SolveError, solve
+from hrl_games.analysis.checks.check import Checker
+from hrl_games.analysis.checks.commitments.search import work_budget
+from hrl_games.analysis.checks.report import Report
+from hrl_games.analysis.solvers.commitment import Commitment, best_commitment
+from hrl_games.analysis.solvers.equilibrium import SolveError, solve
+from hrl_games.analysis.solvers.pure import pure_equilibria
 from hrl_games.core.npz import npz
-from hrl_games.experiments.claims import claimed
-from hrl_games.experiments.folder import RESULT
-from hrl_games.experiments.manifest import json_text
-from hrl_games.experiments.settings_file import GAME
-from hrl_games.experiments.storage import game_arrays
 from hrl_games.game.game import PLAYERS, FeudalGame
 from hrl_games.game.pair import Pair
+from hrl_games.storage.arrays import game_arrays
+from hrl_games.storage.claims import claimed
+from hrl_games.storage.manifest import json_text
+from hrl_games.storage.run_folder import RESULT
+from hrl_games.storage.settings.file import GAME
 
 
 @dataclass(frozen=True)

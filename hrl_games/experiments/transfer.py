@@ -7,10 +7,10 @@ import numpy as np
 
 from hrl_games.core.arrays import Bools, Ints
 from hrl_games.core.errors import InputError
-from hrl_games.experiments.settings_file import game_beside
-from hrl_games.experiments.storage import load_game
 from hrl_games.game import goal_sets
 from hrl_games.game.game import FeudalGame, Player
+from hrl_games.storage.arrays import load_game
+from hrl_games.storage.settings.file import game_beside
 from hrl_games.worlds.graph import visited_states
 from hrl_games.worlds.layout import FLOOR, TARGET, Layout
 from hrl_games.worlds.world import World

@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
+from hrl_games.compiled.jit import kernel
+from hrl_games.compiled.machine import power
 from hrl_games.core.arrays import Bools, Floats, Ints
-from hrl_games.core.jit import kernel
-from hrl_games.core.machine import power
 from hrl_games.game.game import FeudalGame, Player
 
 _GOALS_TRIED = 16

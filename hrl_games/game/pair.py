@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from hrl_games.compiled.jit import kernel
 from hrl_games.core.arrays import (
     NOT_CHOICES,
     Floats,
@@ -12,7 +13,6 @@ from hrl_games.core.arrays import (
     require_shape,
 )
 from hrl_games.core.errors import InputError
-from hrl_games.core.jit import kernel
 from hrl_games.game.game import FeudalGame, Player, check_player
 
 _AXES = {"manager": "[S, G]", "worker": "[S, G, T, A]"}

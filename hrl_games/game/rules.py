@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.random import Generator
 
+from hrl_games.compiled.jit import inlined
+from hrl_games.compiled.machine import quick_constructor, unsigned
 from hrl_games.core.arrays import Floats, instance, whole_number
-from hrl_games.core.jit import inlined
-from hrl_games.core.machine import quick_constructor, unsigned
 from hrl_games.game.game import FeudalGame
 
 MOST_STEPS = 10**7

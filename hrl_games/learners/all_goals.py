@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
+from hrl_games.compiled.machine import unsigned
 from hrl_games.core.arrays import Bools, Floats, Ints
 from hrl_games.core.errors import LearnerError
-from hrl_games.core.machine import unsigned
 from hrl_games.game.rules import Rules, make_rules, worker_observation, worker_pay
 from hrl_games.learners.defaults import ALL_GOALS, Defaults
 from hrl_games.learners.protocol import Agent, Seat, Transition

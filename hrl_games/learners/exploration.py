@@ -7,8 +7,8 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.random import Generator
 
+from hrl_games.compiled.machine import unsigned
 from hrl_games.core.arrays import Floats
-from hrl_games.core.machine import unsigned
 from hrl_games.learners.protocol import Seat
 from hrl_games.learners.schedules import Schedule, as_schedule
 from hrl_games.learners.tables import Table

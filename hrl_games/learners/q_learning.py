@@ -7,9 +7,9 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import ArrayLike
 
+from hrl_games.compiled.jit import inlined
 from hrl_games.core.arrays import Floats, Ints, finite_array, real_number
 from hrl_games.core.errors import InputError
-from hrl_games.core.jit import inlined
 from hrl_games.learners.defaults import DEFAULTS, Defaults
 from hrl_games.learners.exploration import Exploration, Explorer
 from hrl_games.learners.protocol import Agent, Seat, Transition

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
+from hrl_games.compiled.machine import unsigned
 from hrl_games.core.arrays import Floats, Ints
-from hrl_games.core.machine import unsigned
 from hrl_games.learners.protocol import Agent, Seat, Transition
 from hrl_games.learners.q_learning import QAgent, QLearning
 

@@ -5,10 +5,10 @@ from typing import Literal, NamedTuple, TypeAlias, get_args
 
 import numpy as np
 
+from hrl_games.compiled.jit import inlined
+from hrl_games.compiled.machine import bit_length, unsigned
 from hrl_games.core.arrays import Floats, Ints, real_number
 from hrl_games.core.errors import InputError
-from hrl_games.core.jit import inlined
-from hrl_games.core.machine import bit_length, unsigned
 
 Count: TypeAlias = Literal["visit", "update", "episode"]
 """What a step size's n counts: this entry's updates, all the player's updates, or episodes."""

@@ -10,9 +10,9 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
+from hrl_games.compiled.jit import inlined, kernel
+from hrl_games.compiled.machine import bit_length, unsigned
 from hrl_games.core.arrays import Floats
-from hrl_games.core.jit import inlined, kernel
-from hrl_games.core.machine import bit_length, unsigned
 from hrl_games.learners.protocol import Seat
 
 _SUMMARY = np.dtype([("best", "f8"), ("ties", "i4"), ("leader", "i4")])

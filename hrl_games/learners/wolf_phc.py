@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
+from hrl_games.compiled.machine import unsigned
 from hrl_games.core.arrays import Floats, Ints, real_number
 from hrl_games.core.errors import InputError
-from hrl_games.core.machine import unsigned
 from hrl_games.learners.exploration import Boltzmann
 from hrl_games.learners.protocol import Agent, Seat, Transition
 from hrl_games.learners.q_learning import QAgent, QLearning

@@ -10,16 +10,16 @@ import numba
 from numba.core.errors import NumbaError, UnsupportedBytecodeError
 from numpy.random import Generator
 
-from hrl_games.core import machine
-from hrl_games.core.code_cache import keep_on_disk
+from hrl_games.compiled import machine
+from hrl_games.compiled.cache import keep_on_disk
+from hrl_games.compiled.fingerprint import fingerprint
+from hrl_games.compiled.jit import NO_REFERENCE_COUNTS
+from hrl_games.compiled.methods import classes, exposed, is_built_in
 from hrl_games.core.errors import LearnerError
-from hrl_games.core.fingerprint import fingerprint
-from hrl_games.core.jit import NO_REFERENCE_COUNTS
 from hrl_games.core.random import stream
 from hrl_games.game.game import Player
 from hrl_games.learners.protocol import Agent, Transition
 from hrl_games.training.loop import play_episodes
-from hrl_games.training.methods import classes, exposed, is_built_in
 from hrl_games.training.order import Players
 
 _failures: dict[Any, str | None] = {}

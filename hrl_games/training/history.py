@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from hrl_games.analysis.check import Examination
+from hrl_games.analysis.checks.check import Examination
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,9 @@ from numba import types
 from numba.extending import overload, register_jitable
 from numpy.random import Generator
 
+from hrl_games.compiled.jit import INLINED, NO_REFERENCE_COUNTS, inlined
+from hrl_games.compiled.machine import unsigned
 from hrl_games.core.errors import LearnerError
-from hrl_games.core.jit import INLINED, NO_REFERENCE_COUNTS, inlined
-from hrl_games.core.machine import unsigned
 from hrl_games.game import rules
 from hrl_games.game.game import PLAYERS
 from hrl_games.game.rules import Position, Rules

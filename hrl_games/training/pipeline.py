@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.random import Generator
 
+from hrl_games.compiled.machine import prefetch, unsigned
 from hrl_games.core.arrays import Ints
-from hrl_games.core.machine import prefetch, unsigned
 from hrl_games.learners.protocol import Agent, Seat, Transition
 from hrl_games.learners.q_learning import QAgent
 from hrl_games.learners.sarsa import ExpectedSarsaAgent

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from hrl_games.analysis.report import split_check
+from hrl_games.analysis.checks.report import split_check
 from hrl_games.core.arrays import whole_number
 from hrl_games.core.errors import InputError
 

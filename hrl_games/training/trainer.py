@@ -7,9 +7,10 @@ from typing import Any, Literal, TypeAlias, get_args
 
 import numpy as np
 
-from hrl_games.analysis.best_response import best_response
-from hrl_games.analysis.check import Checker, Examination
-from hrl_games.core import jit
+from hrl_games.analysis.checks.check import Checker, Examination
+from hrl_games.analysis.values.best_response import best_response
+from hrl_games.compiled import jit
+from hrl_games.compiled.methods import classes, is_built_in, is_named_tuple
 from hrl_games.core.arrays import Floats, whole_number
 from hrl_games.core.errors import InputError, LearnerError
 from hrl_games.core.random import stream
@@ -22,7 +23,6 @@ from hrl_games.learners.seating import agent_arrays, seat_learner
 from hrl_games.training.compile import compiled_loop
 from hrl_games.training.history import Measurement
 from hrl_games.training.loop import play_episodes
-from hrl_games.training.methods import classes, is_built_in, is_named_tuple
 from hrl_games.training.order import Players
 from hrl_games.training.pipeline import Pipeline, pipeline_for
 from hrl_games.training.plan import MOST_EPISODES

@@ -6,8 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import hrl_games as hg
-from hrl_games.analysis.check import Checker
-from hrl_games.analysis.operators import BellmanOperators
+from hrl_games.analysis.checks.check import Checker
+from hrl_games.analysis.values.operators import BellmanOperators
 from tests.oracle import Oracle, games, optimise, random_pair
 
 cases = given(games(), st.integers(0, 99), st.booleans())

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 import hrl_games as hg
-from hrl_games.analysis.check import Checker
-from hrl_games.analysis.commitment import best_commitment
-from hrl_games.analysis.pure import pure_equilibria
+from hrl_games.analysis.checks.check import Checker
+from hrl_games.analysis.solvers.commitment import best_commitment
+from hrl_games.analysis.solvers.pure import pure_equilibria
 from tests.oracle import TIE, Oracle, random_pair, random_policy, small_game
 
 BATCHES, SIZE = 9, 60

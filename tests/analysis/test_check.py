@@ -9,11 +9,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import hrl_games as hg
-from hrl_games.analysis.check import Checker
-from hrl_games.analysis.commitment import best_commitment
-from hrl_games.analysis.pure import pure_equilibria
-from hrl_games.analysis.report import CHECKS
-from hrl_games.analysis.results import BetterCommitment
+from hrl_games.analysis.checks.check import Checker
+from hrl_games.analysis.checks.report import CHECKS
+from hrl_games.analysis.checks.results import BetterCommitment
+from hrl_games.analysis.solvers.commitment import best_commitment
+from hrl_games.analysis.solvers.pure import pure_equilibria
 from hrl_games.game.gallery import gallery_game, random_game
 from tests.games import answered
 from tests.oracle import Oracle, games, random_pair

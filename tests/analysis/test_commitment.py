@@ -6,10 +6,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import hrl_games as hg
-from hrl_games.analysis.commitment import best_commitment, bounds, search, tree
-from hrl_games.analysis.commitment.differences import Differences
-from hrl_games.analysis.commitment.intervals import Intervals
-from hrl_games.analysis.engine.model import Model
+from hrl_games.analysis.checks.commitments import bounds, search, tree
+from hrl_games.analysis.checks.commitments.differences import Differences
+from hrl_games.analysis.checks.commitments.intervals import Intervals
+from hrl_games.analysis.solvers.commitment import best_commitment
+from hrl_games.analysis.values.model import Model
 from hrl_games.game.gallery import random_game
 from tests.oracle import Oracle, games
 

@@ -5,8 +5,8 @@ import pytest
 from scipy.sparse import csr_array
 
 import hrl_games as hg
-from hrl_games.analysis.engine import linear
-from hrl_games.analysis.engine.model import Model, state_last
+from hrl_games.analysis.values import linear
+from hrl_games.analysis.values.model import Model, state_last
 from hrl_games.game.gallery import random_game
 from tests.oracle import Oracle, optimise, random_pair
 

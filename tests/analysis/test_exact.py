@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 import hrl_games as hg
-from hrl_games.analysis.results import Deviation
+from hrl_games.analysis.checks.results import Deviation
 from tests.exact import Exact, corridor_game, wild_game
 from tests.oracle import random_pair, random_policy
 

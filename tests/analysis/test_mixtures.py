@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import hrl_games as hg
-from hrl_games.analysis.results import BetterCommitment
+from hrl_games.analysis.checks.results import BetterCommitment
 from tests.games import answered, one_state, playing
 from tests.oracle import TIE, Oracle, random_policy, small_game
 

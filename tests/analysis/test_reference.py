@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 import hrl_games as hg
-from hrl_games.analysis.commitment import best_commitment
-from hrl_games.analysis.pure import pure_equilibria
+from hrl_games.analysis.solvers.commitment import best_commitment
+from hrl_games.analysis.solvers.pure import pure_equilibria
 from hrl_games.game.gallery import gallery_game
 
 REFERENCE = json.loads((Path(__file__).parents[1] / "data" / "small_games.json").read_text())

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import hrl_games as hg
-from hrl_games.analysis.sentences import percent
+from hrl_games.analysis.checks.sentences import percent
 from tests.exact import wild_game
 from tests.games import answered, one_state, playing, with_tables
 from tests.oracle import random_pair, small_game

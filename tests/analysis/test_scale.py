@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import hrl_games as hg
-from hrl_games.analysis.report import CHECKS
+from hrl_games.analysis.checks.report import CHECKS
 from tests.exact import avoiding, wild_game, with_penalty
 from tests.games import answered, one_state, playing, with_tables
 from tests.oracle import random_pair, small_game

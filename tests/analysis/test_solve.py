@@ -3,12 +3,12 @@ import pytest
 from hypothesis import given, settings
 
 import hrl_games as hg
-from hrl_games.analysis import pure
-from hrl_games.analysis.engine.model import Model
-from hrl_games.analysis.pure import pure_equilibria
-from hrl_games.analysis.seats import Play
-from hrl_games.analysis.solve import SolveError, solve
-from hrl_games.analysis.solve.logit import Logit
+from hrl_games.analysis.solvers import pure
+from hrl_games.analysis.solvers.equilibrium import SolveError, solve
+from hrl_games.analysis.solvers.logit import Logit
+from hrl_games.analysis.solvers.pure import pure_equilibria
+from hrl_games.analysis.values.model import Model
+from hrl_games.analysis.values.play import Play
 from hrl_games.game.gallery import gallery_game, random_game
 from tests.oracle import Oracle, games
 

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 import hrl_games as hg
-from hrl_games.analysis.commitment import best_commitment
-from hrl_games.analysis.pure import pure_equilibria
-from hrl_games.analysis.report import CHECKS
+from hrl_games.analysis.checks.report import CHECKS
+from hrl_games.analysis.solvers.commitment import best_commitment
+from hrl_games.analysis.solvers.pure import pure_equilibria
 from hrl_games.game.gallery import GALLERY, gallery_game
 from tests.games import one_state, playing, with_tables
 from tests.oracle import random_pair

@@ -14,10 +14,10 @@ import pyspiel
 from open_spiel.python.policy import Policy
 
 from hrl_games.adapters.openspiel.state import MANAGER, WORKER, Observer, State
-from hrl_games.analysis.engine.model import require_pair
+from hrl_games.analysis.values.model import require_pair
+from hrl_games.compiled.fingerprint import fingerprint
 from hrl_games.core.arrays import instance, whole_number
 from hrl_games.core.errors import InputError
-from hrl_games.core.fingerprint import fingerprint
 from hrl_games.game import rules
 from hrl_games.game.game import PLAYERS, FeudalGame, Player, check_player
 from hrl_games.game.pair import Pair

@@ -7,9 +7,9 @@ table [S, G], which moves slowly.
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hrl_games.analysis.best_response import best_response
-from hrl_games.analysis.engine.model import require_pair
-from hrl_games.analysis.operators import BellmanOperators
+from hrl_games.analysis.values.best_response import best_response
+from hrl_games.analysis.values.model import require_pair
+from hrl_games.analysis.values.operators import BellmanOperators
 from hrl_games.core.arrays import Floats, finite_array, real_number
 from hrl_games.core.errors import InputError
 from hrl_games.game.game import PLAYERS, FeudalGame, Player, check_player

@@ -8,9 +8,9 @@ from numpy.random import Generator
 from hrl_games.analysis.theory.fields import MeanField
 from hrl_games.analysis.theory.ode import solve_ode
 from hrl_games.analysis.theory.trajectory import Trajectory, require_room
+from hrl_games.compiled.jit import inlined, kernel
 from hrl_games.core.arrays import Floats, Ints, whole_number
 from hrl_games.core.errors import InputError
-from hrl_games.core.jit import inlined, kernel
 from hrl_games.core.random import stream
 from hrl_games.game.pair import Pair
 from hrl_games.game.rules import (

@@ -8,16 +8,16 @@ from matplotlib.figure import Figure
 
 from hrl_games.core.arrays import whole_number
 from hrl_games.core.limits import require_memory
-from hrl_games.experiments.claims import claimed
 from hrl_games.experiments.executors import Backend, Progress, parallel_map
-from hrl_games.experiments.manifest import json_text
 from hrl_games.experiments.paper.conditions import CONDITIONS, FIRST_GREEN, MOVED_GREEN, PERIODS
 from hrl_games.experiments.paper.summary import summarise
 from hrl_games.experiments.paper.text import markdown
 from hrl_games.experiments.paper.trial import Trial, run_seed
-from hrl_games.experiments.plots.canvas import figure_bytes
-from hrl_games.experiments.plots.curves import plot_learning
-from hrl_games.experiments.sweeps.tables import csv_text
+from hrl_games.plots.canvas import figure_bytes
+from hrl_games.plots.curves import plot_learning
+from hrl_games.storage.claims import claimed
+from hrl_games.storage.manifest import json_text
+from hrl_games.storage.tables import csv_text
 
 
 def reproduce(

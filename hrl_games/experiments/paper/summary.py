@@ -9,9 +9,9 @@ import numpy as np
 
 from hrl_games.experiments.paper.conditions import CONDITIONS, PERIODS, Condition
 from hrl_games.experiments.paper.trial import MAX_STEPS, PAPER_RETURN, Trial
-from hrl_games.experiments.statistics import bootstrap
 from hrl_games.game.game import PLAYERS
 from hrl_games.learners.protocol import Seat
+from hrl_games.storage.statistics import bootstrap
 
 
 @dataclass(frozen=True)

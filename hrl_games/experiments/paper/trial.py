@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hrl_games.analysis.check import Checker
-from hrl_games.analysis.returns import optimal_return
+from hrl_games.analysis.checks.check import Checker
+from hrl_games.analysis.values.returns import optimal_return
 from hrl_games.core.arrays import Bools, Floats
 from hrl_games.experiments.paper.conditions import CONDITIONS, Condition
 from hrl_games.experiments.paper.watcher import action_losses, watch

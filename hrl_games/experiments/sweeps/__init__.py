@@ -1,1 +1,1 @@
-"""Grids of settings times seeds: the points, one run as a job, the tables and the folder."""
+"""Run a grid of settings with many seeds."""

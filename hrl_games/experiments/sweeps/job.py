@@ -9,19 +9,20 @@ from typing import Any, NamedTuple
 
 from hrl_games.core.errors import InputError
 from hrl_games.core.files import write_files
-from hrl_games.experiments.checkpoint import restore, snapshot, unsaved_state
 from hrl_games.experiments.experiment import Experiment, Result
-from hrl_games.experiments.folder import curve_arrays
 from hrl_games.experiments.games import build_game, with_choices, world_options
-from hrl_games.experiments.manifest import LOCK
 from hrl_games.experiments.run_writer import new_run
 from hrl_games.experiments.seats import with_own_options
-from hrl_games.experiments.settings import Settings
-from hrl_games.experiments.settings_file import anchored, bundled
-from hrl_games.experiments.storage import Arrays
-from hrl_games.experiments.sweeps.tables import Row, failed_row, finished_row
-from hrl_games.experiments.user_code import Digests, digests_of, edits
 from hrl_games.game.game import FeudalGame
+from hrl_games.storage.arrays import Arrays
+from hrl_games.storage.checkpoint import restore, snapshot, unsaved_state
+from hrl_games.storage.manifest import LOCK
+from hrl_games.storage.run_folder import curve_arrays
+from hrl_games.storage.settings.file import anchored, bundled
+from hrl_games.storage.settings.model import Settings
+from hrl_games.storage.sweep_folder import Finished
+from hrl_games.storage.tables import finished_row
+from hrl_games.storage.user_code import Digests, digests_of, edits
 from hrl_games.training.run import follow
 
 _games: dict[str, tuple[FeudalGame, dict[str, Any]]] = {}
@@ -42,19 +43,6 @@ class Job(NamedTuple):
     """The user's code, as the process that started the sweep has it."""
     accept_edits: bool
     checkpoint: Arrays | None = None
-
-
-class Finished(NamedTuple):
-    row: Row
-    curves: Arrays
-    files: dict[str, bytes]
-    """The run's folder, if it is to be kept."""
-    settings: dict[str, Any]
-    """As they were resolved."""
-
-    @classmethod
-    def failure(cls, error: BaseException) -> "Finished":
-        return cls(failed_row(error), {}, {}, {})
 
 
 def do_job(job: Job) -> Finished | Arrays:

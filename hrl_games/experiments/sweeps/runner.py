@@ -9,13 +9,12 @@ from pathlib import Path
 from hrl_games.core.arrays import real_number
 from hrl_games.core.errors import InputError
 from hrl_games.core.files import write_files
-from hrl_games.experiments.checkpoint import saved_code
-from hrl_games.experiments.claims import claimed, locked
 from hrl_games.experiments.executors import Backend, Progress, as_finished
-from hrl_games.experiments.manifest import MANIFEST, read_manifest, versions
-from hrl_games.experiments.schema import dotted
-from hrl_games.experiments.settings import DEFAULT_SEEDS, Settings, SweepSettings
-from hrl_games.experiments.settings_file import (
+from hrl_games.experiments.sweeps.job import Job, do_job, note_same_code
+from hrl_games.storage.checkpoint import saved_code
+from hrl_games.storage.claims import claimed, locked
+from hrl_games.storage.manifest import MANIFEST, read_manifest, versions
+from hrl_games.storage.settings.file import (
     SETTINGS,
     Source,
     Trust,
@@ -25,10 +24,11 @@ from hrl_games.experiments.settings_file import (
     require_trust,
     settings_text,
 )
-from hrl_games.experiments.sweeps.folder import SavedSweep
-from hrl_games.experiments.sweeps.grid import points_of, seeds_of
-from hrl_games.experiments.sweeps.job import Finished, Job, do_job, note_same_code
-from hrl_games.experiments.user_code import Digests, edits, in_use
+from hrl_games.storage.settings.grid import points_of, seeds_of
+from hrl_games.storage.settings.model import DEFAULT_SEEDS, Settings, SweepSettings
+from hrl_games.storage.settings.schema import dotted
+from hrl_games.storage.sweep_folder import Finished, SavedSweep
+from hrl_games.storage.user_code import Digests, edits, in_use
 
 
 def run_sweep(

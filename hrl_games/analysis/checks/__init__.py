@@ -1,0 +1,1 @@
+"""The verdicts on a pair: Nash, Stackelberg and Definition 1, with their tolerances."""

@@ -1,0 +1,96 @@
+"""Local search over commitments. It proves nothing, but it finds the witnesses."""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from hrl_games.analysis.checks.commitments.objective import Objective
+from hrl_games.analysis.checks.commitments.reply import Reply
+from hrl_games.analysis.values.epoch import one_hot
+from hrl_games.analysis.values.flows import play_forward
+from hrl_games.analysis.values.model import Model
+from hrl_games.analysis.values.play import Play
+from hrl_games.core.arrays import Bools, Floats, Ints
+
+_EPOCHS = 12
+_STRAYING = 0.6
+
+
+def influence(play: Play, start: Floats, actions: Bools) -> Floats:
+    """[S] A guess at how much each state's goal matters: how often play from `start` comes near.
+
+    Both players sometimes stray, because the goals that wait off the path steer the worker too.
+    The worker strays only to the `actions` [G, T, A, S] that may be a best response.
+    """
+    model, game = play.model, play.model.game
+    manager = (1 - _STRAYING) * play.manager + _STRAYING / game.n_goals
+    worker = (1 - _STRAYING) * play.worker + _STRAYING * actions / actions.sum(
+        axis=2, keepdims=True
+    )
+    spread, total = start / start.sum(), np.full(game.n_states, 1e-9)
+    for epoch in range(_EPOCHS):
+        play_forward(model.dynamics, model.world_reward[0, 0], manager, worker, game.period, spread)
+        total += game.epoch_discount**epoch * spread
+    model.meter.work += 2 * _EPOCHS * game.n_goals * game.period * len(model.dynamics.target)
+    return np.asarray((total + 0.1 * start / start.sum()) * model.live)
+
+
+def best_goals(reply: Reply) -> Ints:
+    """[S] The manager's best response to the worker's reply."""
+    model = reply.model
+    problem = reply.favourable(model.every_goal)
+    return np.asarray(problem.heads(problem.solve(model.live, reply.values)).argmax(axis=0))
+
+
+def constant_goals(model: Model, reply: Reply) -> Iterator[Ints]:
+    """[S] each: the commitments to one goal for ever, the likeliest to be good first."""
+    promise = reply.favourable(reply.manager).heads(model.flat.values)[:, model.live]
+    for goal in np.argsort(-promise.sum(axis=1), kind="stable"):
+        yield np.full(model.game.n_states, goal)
+
+
+class Walk:
+    """A random walk over commitments that climbs, drifts along plateaus and escapes from peaks."""
+
+    def __init__(self, objective: Objective, repeated: Callable[[int], Model]) -> None:
+        self.objective, self._repeated = objective, repeated
+        self._n_goals = objective.model.game.n_goals
+        self._rng = np.random.default_rng(0)
+
+    def restart(self, best: Reply, weights: Floats) -> None:
+        """Go on from `best`, changing each state's goal in proportion to `weights` [S]."""
+        self._home = self._goals = np.array(best.goals)
+        self._home_score = self._score = float(self.objective.score(best.values)[0])
+        self._guess, self._weights, self._idle = best.worker_values, weights / weights.sum(), 0
+        self._patience = int(10 * self._n_goals / (self._weights**2).sum())
+
+    def step(self, count: int) -> tuple[Ints, float]:
+        """Try `count` neighbours. Returns the best of them [S] and its score."""
+        if self._idle > self._patience:
+            if self._score >= self._home_score:
+                self._home = self._goals
+            self._goals = self._neighbours(self._home, 1, changes=self._patience / 40)[:, 0]
+            self._score, self._idle = -np.inf, 0
+        goals = self._neighbours(self._goals, count, changes=2.5)
+        manager = one_hot(goals.ravel(), self._n_goals)
+        reply = Reply(self._repeated(count), manager, np.repeat(self._guess, count))
+        scores = self.objective.score(reply.values)
+        best = int(scores.argmax())
+        level = 1e-9 * abs(scores[best])
+        self._idle = 0 if scores[best] > self._score + level else self._idle + count
+        if scores[best] >= self._score - level:
+            self._goals, self._score = goals[:, best], float(scores[best])
+            self._guess = reply.worker_values[best::count]
+        return goals[:, best], float(scores[best])
+
+    def _neighbours(self, goals: Ints, count: int, changes: float) -> Ints:
+        """[S, count] Copies of `goals` [S], each changed in `changes` states on average."""
+        rng, n_goals = self._rng, self._n_goals
+        found = np.repeat(goals[:, None], count, axis=1)
+        case = np.repeat(np.arange(count), rng.geometric(1 / max(changes, 2), count))
+        state = rng.choice(len(goals), len(case), p=self._weights)
+        other = (goals[state] + rng.integers(1, max(n_goals, 2), len(case))) % n_goals
+        # Half of the moves give all their states one goal, as a goal often has to hold in a region.
+        shared = np.where(rng.random(count) < 0.5, rng.integers(n_goals, size=count), -1)[case]
+        found[state, case] = np.where(shared >= 0, shared, other)
+        return found

@@ -1,0 +1,1 @@
+"""Equilibria and best commitments, found from the model."""

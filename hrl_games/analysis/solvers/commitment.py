@@ -1,0 +1,105 @@
+"""Commitments: pure stationary manager policies, each met by a best-responding worker."""
+
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from hrl_games.analysis.checks.commitments.bounds import Bounds
+from hrl_games.analysis.checks.commitments.objective import Objective
+from hrl_games.analysis.checks.commitments.reply import Reply
+from hrl_games.analysis.checks.commitments.search import Search, work_budget
+from hrl_games.analysis.checks.results import plain
+from hrl_games.analysis.checks.seats import from_start
+from hrl_games.analysis.checks.tolerance import DEFAULT_TOLERANCE
+from hrl_games.analysis.values.epoch import one_hot
+from hrl_games.analysis.values.model import Model
+from hrl_games.game.game import FeudalGame
+from hrl_games.game.pair import Pair
+
+DEFAULT_BUDGET = 10**10
+
+
+@dataclass(frozen=True)
+class Commitment:
+    """The best commitment found, and bounds on the best that there is."""
+
+    value: float
+    """What it earns from the start when the worker breaks ties in the manager's favour."""
+    adverse_value: float
+    """What it earns when the worker breaks ties against the manager."""
+    lower: float
+    upper: float
+    """With `lower`, bounds the best pure commitment's value from the start."""
+    mixed_upper: float
+    """A bound that covers mixed manager policies too."""
+    closed: bool
+    """Whether the bounds have met, so that no pure commitment is better."""
+    rests_on_ties: bool
+    """Whether `adverse_value` is really below `value`."""
+    underflows: bool
+    """Whether float64 cannot tell some of the worker's reply. `value` then assumes the worst."""
+    work: int
+    goals: tuple[int, ...] = field(repr=False)
+    """The goal in each state."""
+    pair: Pair = field(repr=False, compare=False)
+    """The commitment and the worker's reply, as policies."""
+
+    def to_dict(self) -> dict[str, Any]:
+        """The result in plain JSON types, without the pair."""
+        return dict(plain(self))
+
+    def __str__(self) -> str:
+        if self.closed and self.upper - self.value <= DEFAULT_TOLERANCE * abs(self.value):
+            text = f"The best pure commitment earns {self.value:.6g} from the start."
+        else:
+            text = (
+                f"The best pure commitment found earns {self.value:.6g} from the start, and none "
+                f"earns more than {self.upper:.6g}."
+            )
+        if self.rests_on_ties:
+            text += (
+                " That rests on the worker's ties: if it breaks them against the manager, the same "
+                f"commitment earns {self.adverse_value:.6g}."
+            )
+        if self.underflows:
+            text += (
+                " Some of the worker's values underflow, and float64 cannot tell its best action "
+                "there. The value assumes the one that is worst for the manager."
+            )
+        return text
+
+
+def best_commitment(game: FeudalGame, *, budget: int = DEFAULT_BUDGET) -> Commitment:
+    """The pure manager policy that earns most from the start against a best-responding worker.
+
+    `budget` limits the search. It counts work, so results repeat; 1e9 takes 1 to 3 seconds.
+    """
+    search = search_from_start(Model(game), work_budget(budget))
+    best, model = search.best, search.model
+    adverse = min(float(model.start @ best.adverse_values), best.value)
+    earned = from_start(model, "manager", best.kind)._replace(values=np.array([best.value]))
+    negligible = float(earned.negligible[0])
+    return Commitment(
+        value=best.value,
+        adverse_value=adverse,
+        lower=search.lower,
+        upper=search.upper,
+        mixed_upper=max(search.mixed_upper, search.upper),
+        # An exhausted search can leave a gap where the worker's ties rest on round-off.
+        closed=search.closed and search.upper - search.lower <= negligible,
+        rests_on_ties=best.value - adverse > negligible,
+        underflows=best.underflows,
+        work=search.spent,
+        goals=best.goals,
+        pair=best.play().pair(),
+    )
+
+
+def search_from_start(model: Model, budget: int) -> Search:
+    """A finished search for the best commitment from the start."""
+    first = Reply(model, one_hot(np.zeros(model.game.n_states, np.int64), model.game.n_goals))
+    search = Search(Objective(model), budget, first, partial(Bounds, model))
+    search.run()
+    return search

@@ -1,0 +1,155 @@
+"""Every pure equilibrium of a small game, by trying each of the manager's policies."""
+
+import math
+
+import numpy as np
+
+from hrl_games.analysis.checks.commitments.reply import Reply, restricted
+from hrl_games.analysis.checks.tolerance import better_goals
+from hrl_games.analysis.values.best_response import with_tables
+from hrl_games.analysis.values.epoch import one_hot
+from hrl_games.analysis.values.model import Model
+from hrl_games.analysis.values.play import Play
+from hrl_games.analysis.values.precision import UNDERFLOW
+from hrl_games.analysis.values.sweeps import Indices
+from hrl_games.analysis.values.valuation import Valuation
+from hrl_games.core.arrays import Bools, Floats, Ints
+from hrl_games.core.errors import InputError, TooLargeError
+from hrl_games.game.game import FeudalGame
+from hrl_games.game.pair import Pair
+
+MAX_SIZE = 3 * 10**7
+"""The limit on `enumeration_size`."""
+MAX_EQUILIBRIA = 10_000
+MAX_TIE_BREAKS = 20_000
+"""The most ways of breaking the worker's ties that are tried, beyond one for each policy."""
+
+
+def pure_equilibria(game: FeudalGame) -> list[Pair]:
+    """One pair for each pure manager policy that meets Definition 1 with some pure worker.
+
+    Policies that differ only in unreachable states count once. Each pair has tables and policies,
+    and the best for the manager comes first. A game past this module's limits is refused.
+    """
+    model = Model(game)
+    if enumeration_size(model) > MAX_SIZE:
+        raise TooLargeError(
+            f"pure_equilibria would try {game.n_goals}**{model.live.sum()} manager policies, and "
+            f"policies x goals x period x outcomes may be at most {MAX_SIZE:,}. Use solve instead."
+        )
+    return [with_tables(play) for play in pure_plays(model)]
+
+
+def enumeration_size(model: Model) -> float:
+    """Manager policies x goals x period x outcomes, which the time is proportional to."""
+    game = model.game
+    policies = min(int(model.live.sum()) * math.log(game.n_goals), 100)
+    return 1.0 if game.n_goals == 1 else math.exp(policies) * _sweep_size(model)
+
+
+def pure_plays(model: Model) -> list[Play]:
+    """The policies of `pure_equilibria`."""
+    found, ties = [], _TieSearch(model)
+    for goals in _candidates(model):
+        reply = Reply(model, one_hot(goals, model.game.n_goals))
+        if (settled := ties.settle(reply)) is not None:
+            found.append((-float(model.start @ settled[1]), reply.completed(settled[0])))
+        if len(found) > MAX_EQUILIBRIA:
+            raise TooLargeError(
+                f"the game has over {MAX_EQUILIBRIA:,} pure equilibria. Use solve to get one."
+            )
+    return [play for _, play in sorted(found, key=lambda entry: entry[0])]
+
+
+def _sweep_size(model: Model) -> int:
+    return model.game.n_goals * model.game.period * len(model.dynamics.target)
+
+
+def _candidates(model: Model) -> list[Ints]:
+    """[S] each: the policies that some breaking of the worker's ties might make a best response."""
+    n_goals, live = model.game.n_goals, np.flatnonzero(model.live)
+    total, batch = n_goals ** len(live), max(1, min(2**18 // _sweep_size(model), 512))
+    kept = []
+    for first in range(0, total, batch):
+        numbers = np.arange(first, min(first + batch, total))
+        goals = np.zeros((model.game.n_states, len(numbers)), np.int64)
+        goals[live] = numbers // n_goals ** np.arange(len(live))[::-1, None] % n_goals
+        reply = Reply(model.repeated(len(numbers)), one_hot(goals.ravel(), n_goals))
+        if reply.underflows:
+            raise InputError(f"the equilibria cannot be listed: {UNDERFLOW}")
+        kept += list(goals.T[~_Outlook(reply, reply.optimal).hopeless()])
+    return kept
+
+
+class _Outlook:
+    """The manager's best and worst prospects while the worker may take any of `actions`."""
+
+    def __init__(self, reply: Reply, actions: Bools) -> None:
+        self.model = model = reply.model
+        self.chosen = reply.manager > 0
+        self.kind = Valuation.solve(restricted(model, reply.manager, actions), model.live)
+        unkind = restricted(model, reply.manager, actions, sign=-1.0)
+        self.unkind = Valuation.solve(unkind, model.live)
+        if self.kind.lost.any() or self.unkind.lost.any():
+            raise InputError(f"the equilibria cannot be listed: {UNDERFLOW}")
+
+    def hopeless(self) -> Bools:
+        """[copies] Whether some other goal tempts the manager, however the ties are broken."""
+        return self.tempted(self.unkind)
+
+    def tempted(self, unkind: Valuation) -> Bools:
+        """[copies] Whether a goal not chosen, worth minus its head in `unkind`, beats the best."""
+        better = better_goals(self.model, unkind, self.kind, sign=-1.0) & ~self.chosen
+        return np.asarray(better.reshape(-1, self.model.dynamics.copies).any(axis=0))
+
+
+class _TieSearch:
+    """Looks for a way to break the worker's ties under which the manager keeps its goals.
+
+    Ties that only a deviation meets are best broken against the manager. Those that its own goals
+    meet can help or hurt, since a deviation may lead to the same point, so they are searched.
+    """
+
+    def __init__(self, model: Model) -> None:
+        self.model, self.left = model, MAX_TIE_BREAKS
+
+    def settle(self, reply: Reply) -> tuple[Indices, Floats] | None:
+        """The worker's actions [G, T, S] and the manager's values [S], if there is a way."""
+        model, n_actions = self.model, self.model.game.n_actions
+        pending = [reply.optimal]
+        while pending:
+            actions = pending.pop()
+            outlook = _Outlook(reply, actions)
+            if outlook.hopeless()[0]:
+                continue
+            high = outlook.kind.table
+            kind = one_hot(outlook.kind.choice, n_actions)
+            own = self._met(reply, kind)[:, :, None]
+            rest = restricted(model, reply.manager, np.where(own, kind > 0, actions), sign=-1.0)
+            if not outlook.tempted(straying := outlook.kind.before(rest, sign=-1.0))[0]:
+                return straying.choice, outlook.kind.values
+
+            low = outlook.unkind.table
+            stakes = sum(
+                q.max(axis=2) - np.where(actions, q, np.inf).min(axis=2) for q in (high, low)
+            )
+            open_ties = self._met(reply, actions.astype(np.float64)) & (actions.sum(axis=2) > 1)
+            if not open_ties.any():
+                continue
+            worst = np.where(open_ties, stakes, -1.0).argmax()
+            goal, clock, state = np.unravel_index(worst, open_ties.shape)
+            for action in np.argsort(high[goal, clock, :, state], kind="stable"):
+                if actions[goal, clock, action, state]:
+                    pending.append(actions.copy())
+                    pending[-1][goal, clock, :, state] = np.arange(n_actions) == action
+                    self.left -= 1
+            if self.left < 0:
+                raise TooLargeError(
+                    f"the worker has too many ties: {MAX_TIE_BREAKS:,} ways of breaking them did "
+                    "not settle every manager policy. Use solve instead."
+                )
+        return None
+
+    def _met(self, reply: Reply, worker: Floats) -> Bools:
+        """[G, T, S] Where the manager's own goals lead, from any reachable state."""
+        return self.model.reached(reply.manager, worker, self.model.live.astype(np.float64))

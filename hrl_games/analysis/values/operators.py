@@ -1,0 +1,54 @@
+"""The two Bellman operators (Eqs. 19 and 20), each under a given policy of the other player."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from hrl_games.analysis.values.model import Model, state_first, state_last
+from hrl_games.analysis.values.sweeps import step_back
+from hrl_games.core.arrays import Floats, require_shape
+from hrl_games.game.game import FeudalGame, Player
+
+
+class BellmanOperators:
+    """Both operators of one game. Only shapes are checked, as they suit an ODE's inner loop."""
+
+    def __init__(self, game: FeudalGame) -> None:
+        self._model = Model(game)
+
+    def manager(self, manager_q: ArrayLike, worker_policy: ArrayLike) -> Floats:
+        """[S, G] Eq. 19 applied to `manager_q` [S, G], under `worker_policy` [S, G, T, A]."""
+        q = self._fitted("manager_q", manager_q, "manager")
+        worker = self._fitted("worker_policy", worker_policy, "worker")
+        return state_first(manager_backup(self._model, q, worker))
+
+    def worker(self, worker_q: ArrayLike, manager_policy: ArrayLike) -> Floats:
+        """[S, G, T, A] Eq. 20 applied to `worker_q` [S, G, T, A], under `manager_policy` [S, G]."""
+        q = self._fitted("worker_q", worker_q, "worker")
+        manager = self._fitted("manager_policy", manager_policy, "manager")
+        return state_first(worker_backup(self._model, q, next_epoch(q[:, 0], manager)))
+
+    def _fitted(self, name: str, values: ArrayLike, player: Player) -> Floats:
+        array = np.asarray(values, np.float64)
+        axes = "[S, G]" if player == "manager" else "[S, G, T, A]"
+        require_shape(name, array.shape, self._model.game.shape(player), axes)
+        return state_last(array)
+
+
+def manager_backup(model: Model, q: Floats, worker: Floats) -> Floats:
+    """[G, S] Eq. 19 applied to `q` [G, S], under the policy `worker` [G, T, A, S]."""
+    return model.problem("manager", model.every_goal, worker).heads(q.max(axis=0))
+
+
+def next_epoch(q: Floats, manager: Floats) -> Floats:
+    """[S] The mean of the worker's best in `q` [G, A, S] over the next goal (Eq. 5)."""
+    return np.asarray(np.einsum("gs,gs->s", manager, q.max(axis=1)))
+
+
+def worker_backup(model: Model, q: Floats, tail: Floats, first: int = 0) -> Floats:
+    """Eq. 20 applied to `q` [goals from `first` on, T, A, S], given its `next_epoch` `tail` [S]."""
+    after = np.empty_like(q[:, :, 0])
+    q[:, 1:].max(axis=2, out=after[:, :-1])
+    after[:, -1] = tail
+    backed_up = np.empty_like(q)
+    step_back(model.dynamics, model.pay[first:], model.game.worker_discount, after, backed_up)
+    return backed_up

@@ -1,0 +1,83 @@
+"""Helpers that are plain Python when interpreted, and an instruction or none when compiled."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any, TypeVar
+
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic, overload
+
+from hrl_games.compiled.jit import INLINED, NO_REFERENCE_COUNTS
+
+Fields = TypeVar("Fields", bound=tuple[Any, ...])
+
+
+def unsigned(index: int) -> int:
+    """`index`, which the caller promises is not negative.
+
+    Compiled, it clears the sign bit, which spares later uses the wrap-around of negative indices.
+    """
+    return index
+
+
+def bit_length(number: int) -> int:
+    """`int.bit_length` of a number that is not negative. Numba lacks it."""
+    return int(number).bit_length()
+
+
+def power(base: float, exponent: int) -> float:
+    """`base ** exponent`, for an exponent that is not negative, rounded as compiled code does.
+
+    Numba multiplies by repeated squaring, which differs from Python's `**` in the last bits.
+    """
+    if exponent > 0x10000:
+        return base**exponent
+    result = 1.0
+    while exponent:
+        if exponent & 1:
+            result *= base
+        base, exponent = base * base, exponent >> 1
+    return result
+
+
+def prefetch(array: Any, index: int) -> None:
+    """Start loading `array.flat[index]` into the processor's cache, without waiting for it."""
+
+
+def quick_constructor(cls: type[Fields]) -> Callable[[tuple[Any, ...]], Fields]:
+    """Makes the `NamedTuple` from a plain tuple, in half the time of its own constructor."""
+    construct = partial(tuple.__new__, cls)
+    _compile_as(construct, lambda fields: cls(*fields))
+    return construct
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _leading_zeros(context: Any, number: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.ctlz(arguments[0], context.get_constant(types.boolean, False))
+
+    return types.int64(types.int64), emit
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _prefetch(context: Any, array: Any, index: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        data = context.make_array(array)(context, builder, arguments[0]).data
+        address = builder.bitcast(builder.gep(data, [arguments[1]]), ir.IntType(8).as_pointer())
+        flags = [ir.IntType(32)(flag) for flag in (1, 3, 1)]  # to write, every cache level, data
+        kind = ir.FunctionType(ir.VoidType(), [address.type, *(flag.type for flag in flags)])
+        function = builder.module.declare_intrinsic("llvm.prefetch.p0", fnty=kind)
+        builder.call(function, [address, *flags])
+
+    return types.none(array, types.int64), emit
+
+
+def _compile_as(function: Any, body: Any) -> None:
+    overload(function, {**INLINED, **NO_REFERENCE_COUNTS}, strict=False)(lambda *_: body)
+
+
+_compile_as(unsigned, lambda index: types.int64(index) & 0x7FFF_FFFF_FFFF_FFFF)
+_compile_as(bit_length, lambda number: 64 - _leading_zeros(number))
+_compile_as(power, lambda base, exponent: base**exponent)
+_compile_as(prefetch, lambda array, index: _prefetch(array, index))

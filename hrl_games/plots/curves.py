@@ -1,0 +1,106 @@
+"""Curves over episodes: the reward, and how far the pair is from an equilibrium."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from hrl_games.analysis.checks.tolerance import DEFAULT_TOLERANCE
+from hrl_games.core.arrays import Floats, finite_array
+from hrl_games.core.errors import InputError
+from hrl_games.game.game import PLAYERS
+from hrl_games.plots.canvas import canvas, literal
+from hrl_games.storage.statistics import mean_band, moving_average
+from hrl_games.training.history import Measurement
+
+_MOST_POINTS = 2000
+_COLUMNS: dict[str, Any] = {"ncols": 2, "fontsize": "x-small", "frameon": False}
+_RELATIVE = [
+    ("relative_gap", "from the start", "-", "C0"),
+    ("relative_gap_everywhere", "largest anywhere", "--", "C1"),
+]
+"""Each line's field of `Measurement`, label, style and colour."""
+_IN_REWARDS = [
+    (f"{player}_{measure}", f"{player}: {label}", style, colour)
+    for player, colour in zip(PLAYERS, ("C0", "C1"), strict=True)
+    for measure, label, style in (
+        ("gain", "gain from the start", "-"),
+        ("gain_everywhere", "largest gain anywhere", "--"),
+        ("residual", "Bellman residual", ":"),
+    )
+]
+
+
+def plot_learning(
+    returns: Any, *, window: int = 50, optimum: float | None = None, axes: Axes | None = None
+) -> Figure:
+    """The moving average of the reward in each episode, with the exact `optimum` as a line.
+
+    `returns` is one run's [episodes], several runs' [runs, episodes], or a mapping from labels to
+    either. Several runs are cut to the shortest, and drawn as their mean with its 95% band.
+    """
+    figure, axes = canvas(axes)
+    lines, labels = [], []
+    groups = returns if isinstance(returns, Mapping) else {"": returns}
+    for number, (label, runs) in enumerate(groups.items()):
+        curves = moving_average(_stacked(runs), window)
+        shown = np.linspace(0, curves.shape[1] - 1, min(curves.shape[1], _MOST_POINTS), dtype=int)
+        curves = curves[:, shown]
+        style = ("-", "--", ":", "-.")[number // 10 % 4]  # the colours repeat after ten
+        (line,) = axes.plot(shown + 1, curves.mean(axis=0), style, linewidth=1.4)
+        if len(curves) > 1:
+            _, low, high = mean_band(curves)
+            axes.fill_between(shown + 1, low, high, color=line.get_color(), alpha=0.25, lw=0)
+        if label != "":
+            lines.append(line)
+            labels.append(literal(label))
+    if optimum is not None:
+        lines.append(axes.axhline(optimum, color="0.2", linestyle="--", linewidth=1))
+        axes.autoscale(axis="y")  # or the line may hide in the frame
+        labels.append(f"exact optimum, {optimum:.4g}")
+    if len(lines) > 5:  # too many to lie over the curves
+        axes.legend(lines, labels, loc="upper center", bbox_to_anchor=(0.5, -0.15), **_COLUMNS)
+    elif lines:
+        axes.legend(lines, labels, loc="best", fontsize="small")
+    axes.set(xlabel="episode", ylabel=f"reward per episode (mean of the last {window})")
+    axes.margins(x=0)
+    axes.grid(alpha=0.25)
+    return figure
+
+
+def plot_gaps(
+    history: Sequence[Measurement], *, relative: bool = True, axes: Axes | None = None
+) -> Figure:
+    """The relative gap during training; or else each player's gains and Bellman residual."""
+    if not isinstance(history, Sequence):
+        raise InputError(f"give a run's history, not a {type(history).__name__}")
+    if not history:
+        raise InputError("the run has no measurements; train with check_every (--check-every)")
+    figure, axes = canvas(axes, (8.5, 4.2))
+    largest = 0.0
+    for measure, label, style, colour in _RELATIVE if relative else _IN_REWARDS:
+        if known := [row for row in history if getattr(row, measure) is not None]:
+            episodes, values = zip(
+                *((row.episode, getattr(row, measure)) for row in known), strict=True
+            )
+            marker = "o" if len(values) == 1 else None
+            axes.plot(episodes, values, style, color=colour, marker=marker, label=label)
+            largest = max(largest, *values)
+    # Linear near 0, since an exact equilibrium has no place on a logarithmic axis.
+    floor = DEFAULT_TOLERANCE if relative else 10 ** (np.floor(np.log10(largest or 1)) - 6)
+    axes.set_yscale("symlog", linthresh=floor)
+    unit = "relative gap (1 is 100%)" if relative else "reward units"
+    axes.set(xlabel="episode", ylabel=unit, ylim=(-floor / 4, 2 * max(largest or 1, floor)))
+    axes.legend(loc="upper left", bbox_to_anchor=(1, 1), fontsize="small")
+    axes.grid(alpha=0.25)
+    return figure
+
+
+def _stacked(runs: Any) -> Floats:
+    if not hasattr(runs, "__len__"):
+        raise InputError(f"give a run's returns, not a {type(runs).__name__}")
+    runs = runs if len(runs) and np.ndim(runs[0]) else [runs]
+    shortest = min(map(len, runs))
+    return finite_array("returns", [run[:shortest] for run in runs])

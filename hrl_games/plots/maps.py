@@ -1,0 +1,140 @@
+"""A pair on the world's map. A tile is cut into one triangle for each heading."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
+from matplotlib.colors import Normalize, to_rgb
+from matplotlib.figure import Figure
+from matplotlib.patches import Patch
+from matplotlib.ticker import MaxNLocator
+
+from hrl_games.analysis.checks.check import Checker
+from hrl_games.core.arrays import Floats, Ints
+from hrl_games.game.game import PLAYERS, FeudalGame
+from hrl_games.game.pair import Pair
+from hrl_games.plots.canvas import canvas
+from hrl_games.plots.episode import play_episode
+from hrl_games.worlds.layout import LAVA, TARGET, WALL, Layout
+
+_GROUND = {WALL: "0.3", TARGET: "limegreen", LAVA: "orangered"}
+_MOST_NAMED_GOALS = 10
+_PIXELS = 700
+
+
+def plot_policy(
+    game: FeudalGame, pair: Pair, *, steps: int = 300, seed: int = 0, axes: Axes | None = None
+) -> Figure:
+    """The manager's goal in each state, and the path of one episode with no exploration.
+
+    Where states share a tile and heading, as with and without a key, the one that the episode
+    visits first is shown, or else the first that is reachable.
+    """
+    figure, axes = canvas(axes, (7.6, 5.6))
+    path = np.array([position.state for position in play_episode(game, pair, steps, seed)])
+    layout, policy = _layout(game), pair.policy(game, "manager")
+    states = np.concatenate([path, np.arange(game.n_states)])
+    states = states[Checker(game).reachable("manager")[states]]
+    states = states[np.unique(_cells(layout, states), return_index=True)[1]]
+
+    named = game.n_goals <= _MOST_NAMED_GOALS
+    scale = ScalarMappable(Normalize(0, game.n_goals - 1), "cool")
+    goals = np.arange(game.n_goals)
+    palette = (colormaps["tab10"](goals) if named else scale.to_rgba(goals))[:, :3]
+    tints, mixed = 0.65 * palette + 0.35 if named else palette, (0.88,) * 3
+    pure = policy[states].max(axis=1, keepdims=True) == 1
+    _paint(axes, layout, states, np.where(pure, tints[policy[states].argmax(axis=1)], mixed))
+
+    handles: list[Any] = []
+    if named:
+        handles += [
+            Patch(color=tints[goal], label=game.describe_goal(goal)) for goal in goals.tolist()
+        ]
+        for goal, members in enumerate(game.goals or ()):
+            if len(tiles := layout.tiles_of(members)) == 1:
+                axes.plot(*tiles[0], "*", color=palette[goal], ms=13, mec="black", zorder=4)
+    else:
+        figure.colorbar(scale, ax=axes, label="goal", location="left", shrink=0.7)
+        if layout.headings is None and max(len(layout.rows), len(layout.rows[0])) <= 16:
+            for state in states[pure[:, 0]]:
+                x, y = layout.tiles[state] - 0.42
+                axes.text(x, y, policy[state].argmax(), va="top", fontsize="x-small")
+    if not pure.all():
+        handles.append(Patch(color=mixed, label="tied or mixed goals"))
+    if game.world.layout is not None:
+        handles += axes.plot(*layout.tiles[path].T, color="black", lw=2, label="greedy path")
+        handles += axes.plot(*layout.tiles[path[0]], "o", color="white", mec="black", label="start")
+    frame: dict[str, Any] = {"fill": False, "linewidth": 2}
+    for kind, label in ((TARGET, "target"), (LAVA, "lava or hole")):
+        if any(kind in row for row in layout.rows):
+            handles.append(Patch(edgecolor=_GROUND[kind], label=label, **frame))
+    axes.legend(handles=handles, loc="upper left", bbox_to_anchor=(1, 1), fontsize="small")
+    axes.set_title(f"The manager's goal in each {_unit(game)}")
+    return figure
+
+
+def plot_gains(game: FeudalGame, pair: Pair, *, relative: bool = False) -> Figure:
+    """The most that each player gains by a best response, from each place on the map.
+
+    With `relative`, a gain is a share of the best response's value there, so far places show too.
+    """
+    figure = Figure(figsize=(12, 4.8), layout="compressed")
+    examination, layout = Checker(game).examine(pair), _layout(game)
+    for player, axes in zip(PLAYERS, figure.subplots(1, 2), strict=True):
+        gaps = examination.relative_gaps(player)
+        # Round-off is no gain, and must not fill the colour scale.
+        gains = (gaps if relative else examination.gains(player)) * (gaps > 0)
+        gains = gains.reshape(game.n_states, -1).max(axis=1)
+        reachable = examination.checker.reachable(player).reshape(game.n_states, -1).any(axis=1)
+        states = np.flatnonzero(reachable)[np.argsort(-gains[reachable], kind="stable")]
+        states = states[np.unique(_cells(layout, states), return_index=True)[1]]
+        scale = ScalarMappable(Normalize(0, gains.max() or 1), "YlOrRd")
+        _paint(axes, layout, states, scale.to_rgba(gains[states])[:, :3])
+        unit = "relative gap" if relative else "gain, in reward units"
+        figure.colorbar(scale, ax=axes, label=unit, shrink=0.8)
+        axes.set_title(f"The {player}'s largest gain by {_unit(game)}", fontsize="medium")
+    return figure
+
+
+def _layout(game: FeudalGame) -> Layout:
+    return game.world.layout or Layout.square(game.n_states)
+
+
+def _unit(game: FeudalGame) -> str:
+    if (layout := game.world.layout) is None:
+        return "state, in reading order"
+    return "tile" if layout.headings is None else "tile and heading"
+
+
+def _cells(layout: Layout, states: Ints) -> Ints:
+    """A number for each state's tile and heading."""
+    x, y = layout.tiles[states].T
+    heading = 0 if layout.headings is None else layout.headings[states]
+    return np.asarray(4 * (y * len(layout.rows[0]) + x) + heading)
+
+
+def _paint(axes: Axes, layout: Layout, states: Ints, colours: Floats) -> None:
+    """Draw the map as one image, with `colours` [states, 3] for `states`."""
+    cells = np.array([list(row) for row in layout.rows])
+    height, width = cells.shape
+    quarters = np.ones((height, width, 4, 3))
+    for kind, colour in _GROUND.items():
+        quarters[cells == kind] = to_rgb(colour)
+    for heading in range(4 if layout.headings is None else 1):
+        quarters.reshape(-1, 3)[_cells(layout, states) + heading] = colours
+
+    side = max(1, _PIXELS // max(height, width))
+    down, right = np.mgrid[:side, :side] - (side - 1) / 2
+    facing = np.argmax([right, down, -right, -down], axis=0)  # in the order of `HEADINGS`
+    image = (255 * quarters).astype(np.uint8)[:, :, facing]
+    if side >= 8:
+        image[:, :, 0], image[:, :, :, 0] = 150, 150
+        rim = np.maximum(abs(down), abs(right)) > 0.38 * side
+        for kind in (TARGET, LAVA):
+            image[(cells == kind)[:, :, None, None] & rim] = 255 * np.array(to_rgb(_GROUND[kind]))
+    image = image.swapaxes(1, 2).reshape(height * side, width * side, 3)
+    axes.imshow(image, extent=(-0.5, width - 0.5, height - 0.5, -0.5))
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1))

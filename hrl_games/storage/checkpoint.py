@@ -1,0 +1,133 @@
+"""A trainer's whole state as plain arrays, so that a resumed run repeats to the bit."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import astuple, fields
+from numbers import Number
+from typing import Any
+
+import numpy as np
+
+from hrl_games.core.errors import InputError
+from hrl_games.game.rules import Rules
+from hrl_games.learners.protocol import Seat
+from hrl_games.learners.schedules import StepSizes
+from hrl_games.learners.tables import Table, make_table
+from hrl_games.storage.arrays import VERSION, Arrays
+from hrl_games.storage.migrations import with_gaps
+from hrl_games.storage.user_code import Digests
+from hrl_games.training.history import Measurement
+from hrl_games.training.trainer import Trainer
+
+FORMAT = "hrl-games checkpoint"
+_MEASURES = [field.name for field in fields(Measurement)]
+
+
+def history_arrays(history: Iterable[Measurement]) -> Arrays:
+    """One column for each field of `Measurement`, with NaN for `None`."""
+    table = np.array([astuple(row) for row in history], float).reshape(-1, len(_MEASURES))
+    return dict(zip(_MEASURES, table.T, strict=True))
+
+
+def history_from_arrays(arrays: Mapping[str, Any]) -> list[Measurement]:
+    names = [name for name in _MEASURES if name in arrays]
+    table = np.column_stack([arrays[name] for name in names]).astype(float)
+    rows: Any = np.where(np.isnan(table), None, table).tolist()  # type: ignore[call-overload]
+    records = (with_gaps(dict(zip(names, row, strict=True))) for row in rows)
+    return [Measurement(**record | {"episode": int(record["episode"])}) for record in records]
+
+
+def unsaved_state(trainer: Trainer) -> str | None:
+    """Why a checkpoint would miss part of an agent's state, or `None` if it would not."""
+    for player, agent in trainer.agents.items():
+        for _, part in _parts(agent, player):
+            if not (_offers_state(part) or _is_plain_array(part)):
+                return (
+                    f"the {player}'s agent holds state in a {type(part).__name__}, "
+                    "which lacks the methods state() and restore(state)"
+                )
+    return None
+
+
+def snapshot(trainer: Trainer, identity: str, code: Digests) -> Arrays:
+    """The state of `trainer`, not copied. It fits only that game and settings, and that `code`."""
+    arrays: dict[str, Any] = {"format": FORMAT, "version": VERSION, "identity": identity}
+    arrays |= {f"code.{name}": digest for name, digest in code.items()}
+    arrays |= {"returns": trainer.returns, **history_arrays(trainer.history)}
+    for name, rng in trainer.rngs.items():
+        state: Any = rng.bit_generator.state
+        spare = np.array([state["has_uint32"], state["uinteger"]], np.uint64)
+        arrays[f"rng.{name}"] = np.concatenate([state["state"]["state"], spare])
+    for player, agent in trainer.agents.items():
+        for key, part in _parts(agent, player):
+            if _offers_state(part):
+                arrays |= {f"{key}.{name}": value for name, value in part.state().items()}
+            else:
+                arrays[key] = part
+    return {name: np.asarray(value) for name, value in arrays.items()}
+
+
+def saved_code(arrays: Arrays) -> Digests:
+    """The digests of the user's code in a `snapshot`."""
+    return {name[5:]: str(arrays[name]) for name in arrays if name.startswith("code.")}
+
+
+def restore(trainer: Trainer, identity: str, arrays: Arrays, origin: object) -> None:
+    """Put a new `trainer` in the state of a `snapshot`. Errors call the snapshot `origin`."""
+    if str(arrays.get("format")) != FORMAT:
+        raise InputError(f"{origin} is not an hrl-games checkpoint")
+    if str(found := arrays.get("version")) != str(VERSION):
+        raise InputError(f"{origin} has format version {found}; this release reads {VERSION}")
+    if str(arrays.get("identity")) != identity:
+        raise InputError(f"{origin} belongs to a run with another game or other settings")
+    try:
+        trainer.returns = arrays["returns"].astype(float).ravel()
+        trainer.history[:] = history_from_arrays(arrays)
+        for name, rng in trainer.rngs.items():
+            *words, has_spare, spare = arrays[f"rng.{name}"].tolist()
+            state = {"state": {"state": words}, "has_uint32": has_spare, "uinteger": spare}
+            rng.bit_generator.state = {**rng.bit_generator.state, **state}
+        for player, agent in trainer.agents.items():
+            for key, part in _parts(agent, player):
+                _restore_part(key, part, arrays)
+            _require_sound(agent, trainer.seats[player])
+    except (KeyError, ValueError, TypeError, OverflowError) as error:
+        raise InputError(f"{origin} does not fit this run's learners: {error!r}") from None
+
+
+def _restore_part(key: str, part: Any, arrays: Arrays) -> None:
+    if _offers_state(part):
+        own = [name for name in arrays if name.startswith(f"{key}.")]
+        part.restore({name.removeprefix(f"{key}."): arrays[name] for name in own})
+    elif (arrays[key].shape, arrays[key].dtype) != (part.shape, part.dtype):
+        raise ValueError(f"{key} is {arrays[key].dtype} {arrays[key].shape}")
+    elif part.flags.writeable:
+        part[...] = arrays[key]
+
+
+def _require_sound(thing: Any, seat: Seat) -> None:
+    """Refuse restored numbers that compiled code would use as indices with no bounds check."""
+    if isinstance(thing, StepSizes) and min(thing.visits.min(), thing.clock.min()) < 0:
+        raise ValueError("a count of updates is negative")
+    if isinstance(thing, Table) and not np.array_equal(thing[1], make_table(seat, thing.values)[1]):
+        raise ValueError("a table's best actions do not match its values")
+    for part in thing if isinstance(thing, tuple) else ():
+        _require_sound(part, seat)
+
+
+def _parts(thing: Any, key: str) -> Iterator[tuple[str, Any]]:
+    """Each part of an agent that could change."""
+    if isinstance(thing, Rules):  # its arrays are the game's own, which no file may overwrite
+        return
+    if isinstance(thing, tuple) and not _offers_state(thing):
+        for name, part in zip(getattr(thing, "_fields", range(len(thing))), thing, strict=True):
+            yield from _parts(part, f"{key}.{name}")
+    elif not isinstance(thing, Number | np.generic | str | None):
+        yield key, thing
+
+
+def _offers_state(thing: object) -> bool:
+    return all(callable(getattr(thing, name, None)) for name in ("state", "restore"))
+
+
+def _is_plain_array(thing: object) -> bool:
+    return isinstance(thing, np.ndarray) and not thing.dtype.hasobject

@@ -1,0 +1,106 @@
+"""A run folder: self-contained, and safe to open whoever made it."""
+
+from collections.abc import Iterable
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from hrl_games.analysis.checks.check import check
+from hrl_games.analysis.checks.report import Report
+from hrl_games.core.arrays import Floats, finite_array
+from hrl_games.core.errors import InputError, blaming
+from hrl_games.core.npz import read_npz
+from hrl_games.game.game import FeudalGame
+from hrl_games.game.pair import Pair
+from hrl_games.storage.arrays import Arrays, digest, game_from_arrays, load_pair
+from hrl_games.storage.checkpoint import history_arrays, history_from_arrays
+from hrl_games.storage.manifest import read_manifest
+from hrl_games.storage.settings.file import GAME, PAIR, load_settings
+from hrl_games.storage.settings.model import Settings
+from hrl_games.training.history import Measurement
+
+HISTORY, CHECKPOINT, NEXT_SETTINGS = "history.npz", "checkpoint.npz", "next-settings.toml"
+RESULT, REPORT, AUDIT = "result.json", "report.txt", "audit.txt"
+
+
+class SavedRun:
+    """A run folder, each part read on first use. Nothing that its files name is imported."""
+
+    def __init__(self, folder: str | Path) -> None:
+        self.manifest = read_manifest(folder, "run")
+        self.folder = Path(folder)
+
+    @cached_property
+    def settings(self) -> Settings:
+        return load_settings(self.folder)
+
+    @property
+    def latest_settings(self) -> Settings:
+        """With the new plan, if the run is being lengthened."""
+        path = self.folder / NEXT_SETTINGS
+        return load_settings(path) if path.exists() else self.settings
+
+    @cached_property
+    def game(self) -> FeudalGame:
+        """The game that was trained on, from its saved arrays."""
+        arrays = read_npz(self.folder / GAME)
+        with blaming(self.folder / GAME):
+            if digest(arrays) != self.manifest.get("game"):
+                raise InputError("this is not the game that the run was trained on")
+            return game_from_arrays(arrays)
+
+    @cached_property
+    def pair(self) -> Pair:
+        return load_pair(self._saved(PAIR))
+
+    @property
+    def returns(self) -> Floats:
+        """The world's reward in each episode."""
+        return self._curves[0]
+
+    @property
+    def history(self) -> tuple[Measurement, ...]:
+        return self._curves[1]
+
+    @property
+    def finished(self) -> bool:
+        return (self.folder / RESULT).is_file()
+
+    def check(self, **options: Any) -> Report:
+        """Check the saved pair afresh. `options` go to `check`; the folder has no say in them."""
+        return check(self.game, self.pair, **options)
+
+    @cached_property
+    def _curves(self) -> tuple[Floats, tuple[Measurement, ...]]:
+        return curves_from_arrays(read_npz(self._saved(HISTORY)), self.folder / HISTORY)
+
+    def _saved(self, name: str) -> Path:
+        if not (self.folder / name).exists():
+            raise InputError(f"{self.folder} has no {name} yet; finish it with `hrl-games resume`")
+        return self.folder / name
+
+
+PICTURES = {
+    "learning": "learning.png",
+    "policy": "policy.png",
+    "gaps": "gaps.png",
+    "gains": "gains.png",
+    "episode": "episode.gif",
+}
+
+
+def open_run(folder: str | Path) -> SavedRun:
+    """Open a run folder. This never imports or runs anything that the folder names."""
+    return SavedRun(folder)
+
+
+def curve_arrays(returns: Floats, history: Iterable[Measurement]) -> Arrays:
+    return {"returns": returns, **history_arrays(history)}
+
+
+def curves_from_arrays(arrays: Arrays, origin: object) -> tuple[Floats, tuple[Measurement, ...]]:
+    try:
+        returns = finite_array("returns", arrays["returns"]).ravel()
+        return returns, tuple(history_from_arrays(arrays))
+    except (KeyError, ValueError, TypeError, OverflowError) as error:
+        raise InputError(f"{origin} does not hold a run's history: {error!r}") from None

@@ -1,0 +1,308 @@
+"""The settings of an experiment: one model for TOML files, flags and Python.
+
+Validating them imports nothing that they name.
+"""
+
+from collections.abc import Mapping
+from numbers import Real
+from pathlib import Path
+from typing import Annotated, Any, Self, TypeAlias
+
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    ConfigDict,
+    Discriminator,
+    Field,
+    JsonValue,
+    Tag,
+    ValidationError,
+    model_validator,
+)
+
+from hrl_games.analysis.checks.report import CHECKS
+from hrl_games.core.errors import InputError
+from hrl_games.game.game import PLAYERS, Player
+from hrl_games.game.goals import RULES
+from hrl_games.game.rules import MOST_STEPS
+from hrl_games.learners.schedules import COUNTS
+from hrl_games.storage.settings.own_defaults import RANDOM, learner_defaults, world_defaults
+from hrl_games.storage.settings.schema import (
+    FROM_PATH,
+    Discount,
+    Positive,
+    Section,
+    Whole,
+    dotted,
+    explain,
+    one_of,
+    require_choice,
+)
+from hrl_games.training.catalog import LEARNERS
+from hrl_games.worlds.catalog import FOUR_ROOMS
+from hrl_games.worlds.layout import HEADINGS
+
+NEVER, DEFAULT_SEEDS = "never", 10
+
+# Setting one of a group drops the others, so that a flag can override a file.
+_RIVALS = ({"epsilon", "temperature"}, {"initial", "optimism", "initial_from"})
+
+
+def _tile(value: Any) -> Any:
+    if isinstance(value, list | tuple) and [type(number) for number in value] == [int, int]:
+        return list(value)
+    raise ValueError(f"a tile is two whole numbers [x, y], got {value!r}")
+
+
+def _start(value: Any) -> Any:
+    if isinstance(value, str):
+        return require_choice(value, ["anywhere"], " or a tile [x, y]")
+    return _tile(value)
+
+
+def _world_seed(value: Any) -> Any:
+    if value != "run" and (type(value) is not int or value < 0):
+        raise ValueError(f'use a whole number, or "run" for the seed of the run; got {value!r}')
+    return value
+
+
+def _goals(value: Any) -> Any:
+    if not isinstance(value, str | list | tuple):
+        raise ValueError(f"use a name such as 'all', or a list of goals; got {value!r}")
+    return _listed(value)
+
+
+def _listed(value: Any) -> Any:
+    return [_listed(part) for part in value] if isinstance(value, list | tuple) else value
+
+
+def _learner(name: str) -> str:
+    return name if ":" in name else str(require_choice(name, LEARNERS, " or module:Class"))
+
+
+def _constant(value: Any) -> Any:
+    if isinstance(value, tuple) and len(value) == 3:  # a `Schedule`
+        return dict(zip(("start", "scale", "power"), value, strict=True))
+    if not isinstance(value, Real | Mapping | Section):
+        raise ValueError(f"use a number, or a table of start, scale and power; got {value!r}")
+    return {"start": value, "scale": 1.0, "power": 0.0} if isinstance(value, Real) else value
+
+
+WorldSeed: TypeAlias = Annotated[int | str, BeforeValidator(_world_seed)]
+
+
+class FourRoomsSettings(Section):
+    name: str = FOUR_ROOMS
+    layout_seed: Whole | None = None
+    start: Annotated[list[int] | str, BeforeValidator(_start)] | None = None
+    heading: Annotated[str, one_of(*HEADINGS)] | None = None
+    green: Annotated[list[int], BeforeValidator(_tile)] | None = None
+    first_room: bool | None = None
+
+
+class RandomSettings(Section):
+    name: str = RANDOM
+    seed: WorldSeed | None = None
+    n_states: Positive | None = None
+    n_goals: Positive | None = None
+    n_actions: Positive | None = None
+    branching: Positive | None = None
+    termination: Annotated[float, Field(ge=0, le=1)] | None = None
+    levels: Positive | None = None
+
+
+class NamedWorldSettings(Section):
+    """Any other world. Keys besides these two are its own options."""
+
+    model_config = ConfigDict(extra="allow")
+    __pydantic_extra__: dict[str, JsonValue] = Field(init=False)
+    name: Annotated[str, Field(min_length=1), FROM_PATH]
+    seed: WorldSeed | None = None
+
+
+def _world_kind(world: Any) -> str:
+    name = world.get("name") if isinstance(world, Mapping) else getattr(world, "name", None)
+    return "<rooms>" if name in (None, FOUR_ROOMS) else "<random>" if name == RANDOM else "<named>"
+
+
+WorldSettings: TypeAlias = Annotated[
+    Annotated[FourRoomsSettings, Tag("<rooms>")]
+    | Annotated[RandomSettings, Tag("<random>")]
+    | Annotated[NamedWorldSettings, Tag("<named>")],
+    Discriminator(_world_kind),
+]
+
+
+class GameSettings(Section):
+    goals: Annotated[JsonValue, BeforeValidator(_goals)] | None = None
+    rule: Annotated[str, one_of(*RULES)] | None = None
+    world_weight: float | None = None
+    period: Positive | None = None
+    manager_discount: Discount | None = None
+    worker_discount: Discount | None = None
+    flat: bool | None = None
+
+
+class ScheduleSettings(Section):
+    """`start * (1 + n / scale) ** -power`. A plain number stands for a constant."""
+
+    start: Annotated[float, Field(ge=0)] | None = None
+    scale: Annotated[float, Field(gt=0)] | None = None
+    power: Annotated[float, Field(ge=0)] | None = None
+
+
+Decay: TypeAlias = Annotated[ScheduleSettings, BeforeValidator(_constant)]
+
+
+class SeatSettings(Section):
+    learner: Annotated[str, AfterValidator(_learner)] | None = None
+    step_size: Decay | None = None
+    count: Annotated[str, one_of(*COUNTS)] | None = None
+    epsilon: Decay | None = None
+    temperature: Decay | None = None
+    initial: float | None = None
+    optimism: float | None = None
+    initial_from: Annotated[str, FROM_PATH] | None = None
+    """A run folder or a pair's `.npz`, whose table for this seat is the start."""
+    from_any_game: bool | None = None
+    """Take that table even if it was learned on another map or with other goals."""
+    options: dict[str, JsonValue] | None = None
+    """Any other arguments of the learner."""
+
+    @model_validator(mode="after")
+    def _no_rivals(self) -> Self:
+        for rivals in _RIVALS:
+            if len(both := sorted(rivals & set(self.given()))) > 1:
+                raise ValueError(f"give only one of {' and '.join(both)}")
+        return self
+
+
+class TrainingSettings(Section):
+    episodes: Whole | None = None
+    until: Annotated[str, one_of(*CHECKS, NEVER)] | None = None
+    max_episodes: Whole | None = None
+    check_every: Positive | None = None
+    max_steps: Annotated[Positive, Field(le=MOST_STEPS)] | None = None
+    exploring_starts: bool | None = None
+    engine: Annotated[str, one_of("auto", "compiled", "python", "aec")] | None = None
+
+
+class CheckSettings(Section):
+    tolerance: Annotated[float, Field(ge=0)] | None = None
+    budget: Whole | None = None
+    audit: bool | None = None
+
+
+def _grid(table: Any) -> Any:
+    return dotted(table) if isinstance(table, Mapping) else table
+
+
+Changes: TypeAlias = Annotated[dict[str, JsonValue], BeforeValidator(_grid)]
+
+
+class SweepSettings(Section):
+    seeds: Positive | None = None
+    """How many, counted up from the experiment's `seed`. A folder remembers its own number."""
+    grid: Annotated[dict[str, list[JsonValue]], BeforeValidator(_grid)] | None = None
+    """The values of each setting that varies on its own."""
+    cases: dict[str, dict[str, Changes]] | None = None
+    """Named axes. Each case on one is a name for settings that change together."""
+    keep_runs: bool | None = None
+
+
+class Settings(Section):
+    """An experiment. Make one with `Settings.from_dict` or `load_settings`."""
+
+    seed: Whole = 0
+    preset: Annotated[str, one_of("theory")] | None = None
+    world: WorldSettings = Field(default_factory=FourRoomsSettings)
+    game: GameSettings = Field(default_factory=GameSettings)
+    manager: SeatSettings = Field(default_factory=SeatSettings)
+    worker: SeatSettings = Field(default_factory=SeatSettings)
+    training: TrainingSettings = Field(default_factory=TrainingSettings)
+    check: CheckSettings = Field(default_factory=CheckSettings)
+    sweep: SweepSettings | None = None
+
+    @classmethod
+    def from_dict(cls, data: Mapping[str, Any]) -> Self:
+        """Validate nested tables. A fault is an `InputError` that names the key."""
+        try:
+            return cls.model_validate(data)
+        except ValidationError as error:
+            raise explain(error, cls) from None
+
+    def changed(self, changes: Mapping[str, Any]) -> Self:
+        """A copy with `changes` such as `{"game.period": 3}`. `None` restores a default.
+
+        A table, as in `{"game": {"period": 3}}`, replaces all of that table.
+        """
+        data = self.given()
+        _drop_own_defaults(data, changes)
+        for key, value in changes.items():
+            *path, name = key.split(".")
+            table = data
+            for part in path:
+                if not isinstance(table := table.setdefault(part, {}), dict):
+                    raise InputError(f"{key} is not a setting: {part} is not a table")
+            table.pop(name, None)
+            if value is not None:
+                table[name] = value
+                _drop_rivals(data, key, changes)
+        return self.from_dict(data)
+
+    def with_defaults(self, defaults: Mapping[str, Any]) -> Self:
+        """A copy with those of the dotted `defaults` that nothing here sets or contradicts."""
+        given = dotted(self.given())
+        taken = {key for key in defaults if key in given or _has_rival(self.given(), key)}
+        return self.changed({key: defaults[key] for key in defaults if key not in taken})
+
+    def seat(self, player: Player) -> SeatSettings:
+        return self.manager if player == "manager" else self.worker
+
+    def code(self) -> list[str]:
+        """Each `module:Name` that running these settings would import."""
+        world = self.world.name
+        is_code = ":" in world and not Path(world).is_absolute()  # a path may hold a colon too
+        return self.learner_code() + [world] * is_code
+
+    def learner_code(self) -> list[str]:
+        """Each `module:Name` that is a learner."""
+        return [name for player in PLAYERS if ":" in (name := self.seat(player).learner or "")]
+
+
+def _rivals(key: str) -> tuple[str, set[str]]:
+    """The seat that `key` is in, and the keys there that cannot stand beside it."""
+    player, name, *_ = *key.split("."), ""
+    group = next((group for group in _RIVALS if player in PLAYERS and name in group), set())
+    return player, group - {name}
+
+
+def _has_rival(data: dict[str, Any], key: str) -> bool:
+    player, rivals = _rivals(key)
+    return any(rival in data[player] for rival in rivals)
+
+
+def _drop_rivals(data: dict[str, Any], key: str, changes: Mapping[str, Any]) -> None:
+    player, rivals = _rivals(key)
+    for rival in rivals:
+        if changes.get(f"{player}.{rival}") is None:
+            data[player].pop(rival, None)
+
+
+def _drop_own_defaults(data: dict[str, Any], changes: Mapping[str, Any]) -> None:
+    """A run saves its world's and its learners' own defaults, which another would refuse."""
+
+    def drop(table: dict[str, Any], old: dict[str, Any], new: dict[str, Any]) -> None:
+        for key in old.keys() - new.keys():
+            if table.get(key) == old[key]:
+                del table[key]
+
+    if (
+        isinstance(name := changes.get("world.name"), str | Path)
+        and len(world := data["world"]) > 1
+    ):
+        drop(world, world_defaults(world["name"]), world_defaults(str(name)))
+    for player in PLAYERS:
+        if f"{player}.learner" in changes and (options := data[player].get("options")):
+            names = data[player].get("learner"), changes[f"{player}.learner"]
+            drop(options, *(learner_defaults(str(name)) for name in names))
