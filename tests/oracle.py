@@ -51,41 +51,67 @@ class Oracle:
         self.moves = moves.reshape(n_states, n_actions, n_states)
         self.rewards = world.expected_reward
         self.pay = game.worker_reward.reshape(-1, n_actions)
-        self.world_pay = np.repeat(self.rewards, n_goals * period, axis=0)
+        self.allowed = game.allowed
+
+        # By state, goal and action: where a step leads if the epoch ends, and if it goes on.
+        def by_outcome(table, default):
+            return np.broadcast_to(default if table is None else table, (n_goals, len(world.row)))
+
+        ends = by_outcome(game.terms.ends, False)
+        next_goal = by_outcome(game.terms.next_goal, np.arange(n_goals)[:, None])
+        extra = by_outcome(game.terms.manager_reward, 0.0)
+        self.ending = np.zeros((n_states, n_goals, n_actions, n_states))
+        self.going = np.zeros((*self.ending.shape, n_goals))
+        self.manager_rewards = np.repeat(self.rewards[:, None], n_goals, axis=1)
+        for goal, outcome in np.ndindex(ends.shape):
+            state, action = divmod(world.row[outcome], n_actions)
+            chance, arrival = world.probability[outcome], world.next_state[outcome]
+            self.manager_rewards[state, goal, action] += chance * extra[goal, outcome]
+            if world.terminated[outcome]:
+                continue
+            if ends[goal, outcome]:
+                self.ending[state, goal, action, arrival] += chance
+            else:
+                self.going[state, goal, action, arrival, next_goal[goal, outcome]] += chance
+        self.world_pay = np.repeat(self.manager_rewards, period, axis=1).reshape(self.pay.shape)
 
     @cached_property
     def reachable(self):
         """[S, G, T]"""
-        return self.path(np.ones(self.shape[:2]), np.ones(self.shape))
+        return self.path(self.allowed * 1.0, np.ones(self.shape))
 
     @property
     def live(self):
         """[S] The states that are reachable at clock 0."""
-        return self.reachable[:, 0, 0]
+        return self.reachable[:, :, 0].any(axis=1)
 
     def worker_moves(self, manager):
-        """[X, A, X] Eq. 5."""
+        """[X, A, X] Eq. 5. With a `manager` of zeros, nothing follows an epoch's end."""
         n_states, n_goals, period, n_actions = self.shape
         moves = np.zeros((*self.shape, n_states, n_goals, period))
-        for goal in range(n_goals):
-            for clock in range(period - 1):
-                moves[:, goal, clock, :, :, goal, clock + 1] = self.moves
-            moves[:, goal, -1, :, :, :, 0] = self.moves[..., None] * manager
+        for clock in range(period - 1):
+            moves[:, :, clock, :, :, :, clock + 1] = self.going
+            moves[:, :, clock, :, :, :, 0] = self.ending[..., None] * manager
+        moves[:, :, -1, :, :, :, 0] = self.moves[:, None, :, :, None] * manager
         return moves.reshape(len(self.pay), n_actions, len(self.pay))
 
+    def worker_mdp(self, manager):
+        """The moves [X, A, X], the rewards [X, A] and the discount, up to the worker's horizon."""
+        seen = manager * (self.game.worker_horizon == "game")
+        return self.worker_moves(seen), self.pay, self.game.worker_discount
+
     def manager_mdp(self, worker):
-        """Eqs. 2 and 3: the moves [S, G, S], the rewards [S, G] and the discount."""
+        """Eqs. 2 and 3: the discounted moves [S, G, S], the rewards [S, G], and 1."""
         n_states, n_goals, period, _ = self.shape
-        moves, rewards = np.empty((n_states, n_goals, n_states)), np.zeros((n_states, n_goals))
-        for goal in range(n_goals):
-            reach = np.eye(n_states)
-            for clock in range(period):
-                policy = worker[:, goal, clock]
-                mean = (policy * self.rewards).sum(axis=1)
-                rewards[:, goal] += self.game.manager_discount**clock * reach @ mean
-                reach = reach @ np.einsum("sa,saz->sz", policy, self.moves)
-            moves[:, goal] = reach
-        return moves, rewards, self.game.manager_discount**period
+        moves, rewards = np.zeros((n_states, n_goals, n_states)), np.zeros((n_states, n_goals))
+        reach = np.eye(n_states * n_goals).reshape(n_states, n_goals, n_states, n_goals)
+        for clock in range(period):
+            acting = reach[..., None] * worker[:, :, clock]
+            rewards += np.einsum("ijsga,sga->ij", acting, self.manager_rewards)
+            acting *= self.game.manager_discount
+            moves += np.einsum("ijsga,sgaz->ijz", acting, self.ending)
+            reach = np.einsum("ijsga,sgazh->ijzh", acting, self.going)
+        return moves + reach.sum(axis=3), rewards, 1.0
 
     def path(self, manager, worker):
         """[S, G, T] The decision points of positive probability."""
@@ -96,8 +122,8 @@ class Oracle:
 
     def best_q(self, player, manager=None, worker=None):
         if player == "manager":
-            return optimise(*self.manager_mdp(worker))
-        q = optimise(self.worker_moves(manager), self.pay, self.game.worker_discount)
+            return optimise(*self.manager_mdp(worker), self.allowed)
+        q = optimise(*self.worker_mdp(manager))
         return q.reshape(self.shape)
 
     def values(self, player, manager, worker):
@@ -105,7 +131,7 @@ class Oracle:
         if player == "manager":
             return (manager * evaluate(*self.manager_mdp(worker), manager)).sum(axis=1)
         policy = worker.reshape(self.pay.shape)
-        q = evaluate(self.worker_moves(manager), self.pay, self.game.worker_discount, policy)
+        q = evaluate(*self.worker_mdp(manager), policy)
         return (policy * q).sum(axis=1).reshape(self.shape[:3])
 
     def gains(self, player, manager, worker):
@@ -113,10 +139,16 @@ class Oracle:
         reachable = self.live if player == "manager" else self.reachable
         return (best - self.values(player, manager, worker)) * reachable
 
-    def from_start(self, values, manager):
+    def from_start(self, values, manager, worker=None):
+        """A worker that sees one epoch averages over those that `manager` and `worker` start."""
+        weights = self.game.world.start
         if values.ndim == 3:
             values = (manager * values[:, :, 0]).sum(axis=1)
-        return self.game.world.start @ values
+            if self.game.worker_horizon == "epoch":
+                moves = np.einsum("sg,sgz->sz", manager, self.manager_mdp(worker)[0])
+                weights = np.linalg.solve(np.eye(len(moves)) - moves.T, weights)
+                weights /= weights.sum()
+        return weights @ values
 
     def optimal_actions(self, manager):
         q = self.best_q("worker", manager)
@@ -130,9 +162,13 @@ class Oracle:
         return sign * (manager * values[:, :, 0]).sum(axis=1)
 
     def commitments(self):
-        """Each pure manager policy [S, G], with goal 0 in unreachable states."""
+        """Each pure manager policy [S, G], with the first allowed goal in unreachable states."""
         n_goals = self.shape[1]
-        for goals in itertools.product(*(range(n_goals if live else 1) for live in self.live)):
+        options = [
+            np.flatnonzero(allowed)[: None if live else 1]
+            for allowed, live in zip(self.allowed, self.live, strict=True)
+        ]
+        for goals in itertools.product(*options):
             yield np.eye(n_goals)[list(goals)]
 
     def replies(self, manager):
@@ -149,7 +185,8 @@ class Oracle:
         """Whether some pure worker meets Definition 1 with `manager`."""
         for worker in self.replies(manager):
             q = evaluate(*self.manager_mdp(worker), manager)
-            if (q.max(axis=1) - (manager * q).sum(axis=1))[self.live].max() <= TIE:
+            best = np.where(self.allowed, q, -np.inf).max(axis=1)
+            if (best - (manager * q).sum(axis=1))[self.live].max() <= TIE:
                 return True
         return False
 
@@ -164,18 +201,22 @@ class Oracle:
         )
 
 
-def random_policy(rng, shape, mixed):
+def random_policy(rng, shape, mixed, allowed=True):
     """A pure policy, or a mixed one in which some choices have probability 0."""
     policy = np.eye(shape[-1])[rng.integers(shape[-1], size=shape[:-1])]
     if mixed:
         policy += rng.random(shape) * (rng.random(shape) < 0.5)
+    policy = policy * allowed
+    policy += np.eye(shape[-1])[np.argmax(np.broadcast_to(allowed, shape), axis=-1)] * ~policy.any(
+        axis=-1, keepdims=True
+    )
     return policy / policy.sum(axis=-1, keepdims=True)
 
 
 def random_pair(game, seed, mixed=True):
     rng = np.random.default_rng(seed)
     return hg.Pair(
-        manager_policy=random_policy(rng, game.shape("manager"), mixed),
+        manager_policy=random_policy(rng, game.shape("manager"), mixed, game.allowed),
         worker_policy=random_policy(rng, game.shape("worker"), mixed),
     )
 

@@ -26,6 +26,7 @@ from hrl_games.core.random import stream
 from hrl_games.game import rules
 from hrl_games.game.env import MANAGER, WORKER
 from hrl_games.game.game import FeudalGame
+from hrl_games.game.observations import worker_observation
 from hrl_games.game.screen import Screen
 
 
@@ -138,7 +139,8 @@ class ParallelFeudalEnv(ParallelEnv):  # type: ignore[misc]
     def _index(self) -> int:
         if self._mover == MANAGER:
             return self.position.state
-        return rules.worker_observation(self._rules, *self.position[:3])
+        index: int = worker_observation(self._rules, *self.position[:3])
+        return index
 
     def _observe(self, raw: dict[str, float]) -> tuple[dict[str, Any], dict[str, Any]]:
         position, encoding, index = self.position, self.encoding, self._index()

@@ -14,6 +14,7 @@ from hrl_games.core.errors import InputError
 from hrl_games.core.random import stream
 from hrl_games.game import rules
 from hrl_games.game.game import FeudalGame, Player, check_player
+from hrl_games.game.observations import worker_observation
 from hrl_games.game.pair import Pair
 from hrl_games.game.screen import Screen
 from hrl_games.learners.frozen import Frozen
@@ -131,7 +132,7 @@ class SeatEnv(gymnasium.Env[Any, Any]):
         if self.player == "manager":
             return self._show(self.position.state), {}
         self._open()
-        return self._show(rules.worker_observation(self._rules, *self.position[:3])), {}
+        return self._show(worker_observation(self._rules, *self.position[:3])), {}
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         if not self._under_way:

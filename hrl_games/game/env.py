@@ -15,6 +15,7 @@ from hrl_games.core.errors import InputError
 from hrl_games.core.random import stream
 from hrl_games.game import rules
 from hrl_games.game.game import FeudalGame
+from hrl_games.game.observations import worker_observation
 from hrl_games.game.presets import four_rooms
 from hrl_games.game.screen import Screen
 
@@ -102,7 +103,7 @@ class FeudalEnv(AECEnv):  # type: ignore[misc]
         position = self._position() if self._over else self.position
         game, agent, seen = self.rules, agent or self.agent_selection, position.state
         if agent == WORKER:
-            seen = rules.worker_observation(game, seen, position.goal, position.clock)
+            seen = worker_observation(game, seen, position.goal, position.clock)
             reward, incomplete = position.last_pay, self._waiting
             discount = game.worker_discount if position.steps else 1.0
             if self._over:

@@ -12,6 +12,7 @@ import numpy as np
 
 from hrl_games.core.arrays import Floats, Ints, discount_factor, real_number
 from hrl_games.core.errors import InputError
+from hrl_games.game.terms import Terms
 from hrl_games.worlds.graph import steps_to
 from hrl_games.worlds.options import one_of
 from hrl_games.worlds.planning import steps_lost
@@ -49,6 +50,10 @@ class GoalRule(ABC):
         for number, goal in enumerate(goals):
             table[number] = self.pay(world, goal) + self.world_weight * world.reward
         return table
+
+    def terms(self, world: World, goals: tuple[Ints, ...]) -> Terms:
+        """Which of the `goals` are allowed where, and what each outcome does to them."""
+        return Terms()
 
 
 class OnGoal(GoalRule):

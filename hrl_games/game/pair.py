@@ -6,9 +6,10 @@ from numpy.typing import ArrayLike
 from hrl_games.compiled.jit import kernel
 from hrl_games.core.arrays import (
     NOT_CHOICES,
+    Bools,
     Floats,
     distributions,
-    finite_array,
+    float_array,
     require_finite,
     require_shape,
 )
@@ -22,6 +23,7 @@ class Pair:
     """A manager's arrays [S, G] and a worker's [S, G, T, A]. Each is copied, or `None`.
 
     A player without an explicit policy is greedy in its table, uniformly over exact ties. The
+    manager's entries for goals that the game does not allow are ignored, and may be `-inf`. The
     visits count each entry's updates; they only help a report explain a failed check.
     """
 
@@ -59,7 +61,7 @@ class Pair:
         return {name: array for name, array in arrays.items() if array is not None}
 
     def q(self, game: FeudalGame, player: Player) -> Floats | None:
-        """A player's table, checked against `game`."""
+        """A player's table, checked against `game`. Ignored entries are finite."""
         return self._fitted(game, player, "q")
 
     def visits(self, game: FeudalGame, player: Player) -> Floats | None:
@@ -69,9 +71,9 @@ class Pair:
     def policy(self, game: FeudalGame, player: Player) -> Floats:
         """A new array of the probabilities with which a player acts, checked against `game`."""
         if (policy := self._fitted(game, player, "policy")) is not None:
-            return distributions(f"{player}_policy", policy)
+            return checked_policy(game, player, f"{player}_policy", policy)
         if (q := self.q(game, player)) is not None:
-            return greedy_policy(q)
+            return greedy_policy(q, game.terms.allowed if player == "manager" else None)
         raise InputError(f"the pair has neither {player}_q nor {player}_policy")
 
     def __repr__(self) -> str:
@@ -85,12 +87,26 @@ class Pair:
             return None
         array = np.require(getattr(self, name), np.float64, ["C", "W"])
         require_shape(name, array.shape, game.shape(player), _AXES[player])
+        if name == "manager_q" and game.terms.allowed is not None:
+            array = np.where(np.isneginf(array) & ~game.allowed, 0.0, array)
         require_finite(name, array)
         return array
 
 
-def greedy_policy(q: Floats) -> Floats:
-    """Probabilities that are uniform over the exact maxima along the last axis of `q`."""
+def checked_policy(game: FeudalGame, player: Player, name: str, policy: ArrayLike) -> Floats:
+    """A copy of a `policy` of the right shape, which may give no goal that `game` forbids."""
+    policy = distributions(name, policy)
+    if player == "manager" and (wrong := (policy > 0) & ~game.allowed).any():
+        state, goal = np.argwhere(wrong)[0].tolist()
+        raise InputError(
+            f"{name}[{state}, {goal}] is {policy[state, goal]:g}, but {game.forbidden(state, goal)}"
+        )
+    return policy
+
+
+def greedy_policy(q: Floats, allowed: Bools | None = None) -> Floats:
+    """Probabilities that are uniform over the exact, `allowed` maxima on the last axis of `q`."""
+    q = q if allowed is None else np.where(allowed, q, -np.inf)
     rows = np.require(q, np.float64, ["C", "W"]).reshape(-1, q.shape[-1])
     policy = np.empty_like(rows)
     _share_among_maxima(rows, policy)
@@ -112,7 +128,10 @@ def _share_among_maxima(q: Floats, policy: Floats) -> None:
 def _clean(name: str, values: ArrayLike | None) -> Floats | None:
     if values is None:
         return None
-    array, axes = finite_array(name, values), _AXES[name.partition("_")[0]]
+    array, axes = float_array(name, values), _AXES[name.partition("_")[0]]
+    # Only a game can tell whether the goals at -inf are those that it does not allow.
+    masked = name == "manager_q" and array.ndim == 2 and np.isfinite(array).any(axis=1).all()
+    require_finite(name, np.where(np.isneginf(array), 0.0, array) if masked else array)
     is_policy = name.endswith("policy")
     if array.ndim != axes.count(",") + 1:
         hint = f" of probabilities. {NOT_CHOICES}" * is_policy

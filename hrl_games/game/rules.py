@@ -1,7 +1,8 @@
 """The rules of the game, written once for the compiled loop and for every environment.
 
 `begin` gives an episode's first `Position`, `assign` plays the manager's move and `advance` the
-worker's. Nothing here checks a move: callers do.
+worker's. Nothing here checks a move: callers do. No other module decides when an epoch ends, or
+what it is worth.
 """
 
 from dataclasses import make_dataclass
@@ -13,7 +14,7 @@ from numpy.random import Generator
 from hrl_games.compiled.jit import inlined
 from hrl_games.compiled.machine import quick_constructor, unsigned
 from hrl_games.core.arrays import Floats, instance, whole_number
-from hrl_games.game.game import FeudalGame
+from hrl_games.game.game import ENDS, FeudalGame
 
 MOST_STEPS = 10**7
 """The longest episode. Ctrl-C waits for a compiled episode to end."""
@@ -27,7 +28,13 @@ class Rules(NamedTuple):
     period: int
     max_steps: int
     worker_discount: float
+    end_discount: float
+    """The worker's discount at an epoch's end."""
     deterministic: bool
+    goals_stay: bool
+    """Whether every goal stays for the whole period, so that `onward` is empty."""
+    n_outcomes: int
+    manager_goal_stride: int
     pay_by_outcome: bool
     pay_goal_stride: int
     pay_clock_stride: int
@@ -41,6 +48,9 @@ class Rules(NamedTuple):
     reward: Any
     terminated: Any
     pay: Any
+    manager_pay: Any
+    allowed: Any
+    onward: Any
     manager_discounts: Any
     """[T + 1] The powers of the manager's discount."""
 
@@ -55,15 +65,20 @@ class Position(NamedTuple):
     steps: int
     terminated: bool
     epoch_state: int
-    """Where the goal was chosen."""
+    """Where the manager last chose."""
+    epoch_goal: int
+    """What it chose there."""
     epoch_reward: float
-    """The world's reward since then, discounted for the manager (Eq. 8a)."""
+    """Its reward since then, discounted (Eq. 8a)."""
     last_point: tuple[int, int, int]
     """The state, goal and clock of the last step."""
     last_action: int
     last_outcome: int
     last_reward: float
+    """The world's own."""
+    last_manager_pay: float
     last_pay: float
+    """The worker's."""
 
 
 _position = quick_constructor(Position)
@@ -90,7 +105,11 @@ def make_rules(game: FeudalGame, max_steps: int, start: Floats | None = None) ->
         period=game.period,
         max_steps=whole_number("max_steps", max_steps, 1, MOST_STEPS),
         worker_discount=game.worker_discount,
+        end_discount=game.worker_discount if game.worker_horizon == "game" else 0.0,
         deterministic=world.deterministic,
+        goals_stay=game.onward is None,
+        n_outcomes=world.n_outcomes,
+        manager_goal_stride=world.n_outcomes if len(game.manager_pay) > 1 else 0,
         pay_by_outcome=game.goals is not None,
         pay_goal_stride=pay_clocks * pay_rows,
         pay_clock_stride=pay_rows if pay_clocks > 1 else 0,
@@ -102,6 +121,9 @@ def make_rules(game: FeudalGame, max_steps: int, start: Floats | None = None) ->
         reward=world.reward,
         terminated=world.terminated,
         pay=_compact(game.pay.reshape(-1)),
+        manager_pay=game.manager_pay.reshape(-1),
+        allowed=game.allowed.reshape(-1),
+        onward=np.empty(0, np.int32) if game.onward is None else game.onward.reshape(-1),
         manager_discounts=np.array([game.manager_discount**k for k in range(game.period + 1)]),
     )
 
@@ -126,46 +148,84 @@ def interpreted(rules: Rules) -> Rules:
 @inlined
 def begin(rules: Rules, rng: Generator) -> Position:
     state = rules.starts[draw(rules.start_cumulative, 0, len(rules.starts) - 1, rng)]
-    return Position(state, 0, 0, 0, False, state, 0.0, (state, 0, 0), -1, -1, 0.0, 0.0)
+    return at_point(state, 0, 0)
+
+
+@inlined
+def at_point(state: int, goal: int, clock: int) -> Position:
+    """One of the worker's decision points, as if an episode began there."""
+    point = (state, goal, clock)
+    return Position(state, goal, clock, 0, False, state, goal, 0.0, point, -1, -1, 0.0, 0.0, 0.0)
+
+
+@inlined
+def is_allowed(rules: Rules, state: int, goal: int) -> bool:
+    allowed: bool = rules.allowed[unsigned(state * rules.n_goals + goal)]
+    return allowed
 
 
 @inlined
 def assign(position: Position, goal: int) -> Position:
-    state, _, clock, steps, terminated, _, _, point, action, outcome, reward, pay = position
     return _position(
-        (state, goal, clock, steps, terminated, state, 0.0, point, action, outcome, reward, pay)
+        (
+            position.state,
+            goal,
+            position.clock,
+            position.steps,
+            position.terminated,
+            position.state,
+            goal,
+            0.0,
+            position.last_point,
+            position.last_action,
+            position.last_outcome,
+            position.last_reward,
+            position.last_manager_pay,
+            position.last_pay,
+        )
     )
 
 
 @inlined
 def advance(rules: Rules, position: Position, action: int, rng: Generator) -> Position:
-    state, goal, clock, steps, _, epoch_state, epoch_reward, _, _, _, _, _ = position
+    state, goal, clock = position.state, position.goal, position.clock
     outcome = row = unsigned(state * rules.n_actions + action)
     if not rules.deterministic:
         first, last = rules.offsets[row], rules.offsets[row + 1] - 1
         outcome = unsigned(draw(rules.cumulative, first, last, rng))
-    reward = rules.reward[outcome]
+    next_goal, next_clock = after_step(rules, goal, clock, outcome)
+    manager_pay = rules.manager_pay[unsigned(goal * rules.manager_goal_stride + outcome)]
     return _position(
         (
             rules.next_state[outcome] + 0,  # compiled, this widens to the type of other states
-            goal,
-            clock + 1 if clock + 1 < rules.period else 0,
-            steps + 1,
+            next_goal,
+            next_clock,
+            position.steps + 1,
             rules.terminated[outcome],
-            epoch_state,
-            epoch_reward + rules.manager_discounts[clock] * reward,
+            position.epoch_state,
+            position.epoch_goal,
+            position.epoch_reward + rules.manager_discounts[clock] * manager_pay,
             (state, goal, clock),
             action,
             outcome,
-            reward,
+            rules.reward[outcome],
+            manager_pay,
             worker_pay(rules, goal, clock, row, outcome),
         )
     )
 
 
 @inlined
-def worker_observation(rules: Rules, state: int, goal: int, clock: int) -> int:
-    return (state * rules.n_goals + goal) * rules.period + clock
+def after_step(rules: Rules, goal: int, clock: int, outcome: int) -> tuple[int, int]:
+    """The goal and the clock after an `outcome`. Clock 0 says that the epoch has ended."""
+    if clock + 1 == rules.period:
+        return goal, 0
+    if rules.goals_stay:
+        return goal, clock + 1
+    onward = rules.onward[unsigned(goal * rules.n_outcomes + outcome)]
+    if onward == ENDS:
+        return goal, 0
+    return unsigned(onward), clock + 1
 
 
 @inlined
@@ -188,15 +248,25 @@ def epoch_ended(position: Position) -> bool:
 
 
 @inlined
+def epoch_steps(position: Position) -> int:
+    """How long the epoch that led to `position` has lasted, after at least one step."""
+    return position.last_point[2] + 1
+
+
+@inlined
+def epoch_fits(rules: Rules, began: int) -> bool:
+    """Whether the time limit leaves a whole period for an epoch that `began` after that step."""
+    return began + rules.period <= rules.max_steps
+
+
+@inlined
 def epoch_counts(rules: Rules, position: Position) -> bool:
     """Whether the manager may learn from the epoch that led to `position`.
 
-    An epoch that the time limit would have cut never counts, even if it terminates first. Keeping
-    only those that terminate would teach the manager that they all do.
+    An epoch that the time limit could have cut never counts, even if it ends first. Keeping only
+    those that end early would teach the manager that they all do.
     """
-    return position.clock == 0 or (
-        position.terminated and position.steps - position.clock + rules.period <= rules.max_steps
-    )
+    return epoch_ended(position) and epoch_fits(rules, position.steps - epoch_steps(position))
 
 
 @inlined
@@ -208,13 +278,20 @@ def needs_goal(position: Position) -> bool:
 @inlined
 def manager_discount(rules: Rules, position: Position) -> float:
     """What the manager bootstraps with, after at least one step of the epoch."""
-    discount: float = rules.manager_discounts[position.clock if position.clock else rules.period]
+    discount: float = rules.manager_discounts[unsigned(epoch_steps(position))]
     return 0.0 if position.terminated else discount
 
 
 @inlined
 def worker_discount(rules: Rules, position: Position) -> float:
-    return 0.0 if position.terminated else rules.worker_discount
+    """What the worker bootstraps with, after the step to `position`."""
+    return 0.0 if position.terminated else step_discount(rules, position.clock)
+
+
+@inlined
+def step_discount(rules: Rules, next_clock: int) -> float:
+    """The worker's discount for a step that leaves the episode running."""
+    return rules.worker_discount if next_clock else rules.end_discount
 
 
 @inlined

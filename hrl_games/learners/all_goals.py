@@ -13,7 +13,8 @@ from numpy.random import Generator
 from hrl_games.compiled.machine import unsigned
 from hrl_games.core.arrays import Bools, Floats, Ints
 from hrl_games.core.errors import LearnerError
-from hrl_games.game.rules import Rules, make_rules, worker_observation, worker_pay
+from hrl_games.game.observations import worker_observation
+from hrl_games.game.rules import Rules, make_rules, worker_pay
 from hrl_games.learners.defaults import ALL_GOALS, Defaults
 from hrl_games.learners.protocol import Agent, Seat, Transition
 from hrl_games.learners.q_learning import QAgent, QLearning, move

@@ -14,7 +14,8 @@ from hrl_games.core.npz import read_npz, write_npz
 from hrl_games.game.game import FeudalGame
 from hrl_games.game.goals import GoalRule
 from hrl_games.game.pair import Pair
-from hrl_games.worlds.npz import world_arrays, world_from_arrays
+from hrl_games.game.terms import BY_STEP, ByOutcome, Terms
+from hrl_games.worlds.npz import WORLD_KEYS, world_arrays, world_from_arrays
 from hrl_games.worlds.options import suggestion
 from hrl_games.worlds.world import World
 
@@ -23,7 +24,13 @@ Arrays: TypeAlias = dict[str, NDArray[Any]]
 VERSION = 1
 """Of the formats of run folders, sweep folders and checkpoints."""
 NUMBERS = ("period", "manager_discount", "worker_discount")
-GAME_KEYS = (*NUMBERS, "worker_reward", "goals", "goal_reward")
+_BY_OUTCOME = {name: f"{name}_by_outcome" for name in BY_STEP}
+_OF_RULES = ("goals", "goal_reward", "goal_names", "goal_aims")
+GAME_KEYS = (
+    *NUMBERS,
+    *("worker_reward", *_OF_RULES),
+    *("allowed", "worker_horizon", *BY_STEP, *_BY_OUTCOME.values()),
+)
 
 
 def save_game(game: FeudalGame, path: str | Path) -> None:
@@ -55,7 +62,8 @@ def load_pair(path: str | Path) -> Pair:
 
 
 def game_arrays(game: FeudalGame) -> Arrays:
-    arrays = {**world_arrays(game.world), **{name: getattr(game, name) for name in NUMBERS}}
+    arrays: dict[str, Any] = world_arrays(game.world)
+    arrays |= {name: getattr(game, name) for name in NUMBERS}
     if game.goals is None:
         by_clock = game.pay.shape[1] > 1
         arrays["worker_reward"] = game.worker_reward if by_clock else game.worker_reward[:, :, 0]
@@ -64,17 +72,34 @@ def game_arrays(game: FeudalGame) -> Arrays:
         arrays["goals"] = np.zeros((game.n_goals, game.n_states), bool)
         for goal, states in enumerate(game.goals):
             arrays["goals"][goal, states] = True
-    return {name: np.asarray(array) for name, array in arrays.items()}
+    terms = game.terms
+    arrays |= {key: getattr(terms, name) for name, key in _BY_OUTCOME.items()}
+    arrays |= {"allowed": terms.allowed, "goal_names": terms.names, "goal_aims": terms.aims}
+    arrays["worker_horizon"] = None if game.worker_horizon == "game" else game.worker_horizon
+    return {name: np.asarray(array) for name, array in arrays.items() if array is not None}
 
 
 def game_from_arrays(arrays: Mapping[str, Any]) -> FeudalGame:
     by_outcome = "goal_reward" in arrays
     _require(arrays, ("goals" if by_outcome else "worker_reward", *NUMBERS))
-    if "worker_reward" in arrays and (by_outcome or "goals" in arrays):
+    if "worker_reward" in arrays and arrays.keys() & set(_OF_RULES):
         raise InputError("give worker_reward, or goals and goal_reward, but not both")
+    for key in sorted(arrays.keys() - {*GAME_KEYS, *WORLD_KEYS}):
+        if hint := suggestion(key, (*GAME_KEYS, *WORLD_KEYS)):
+            raise InputError(f"unknown array {key!r}.{hint}")
     world = world_from_arrays({key: arrays[key] for key in arrays if key not in GAME_KEYS})
     reward = _SavedRule(world, arrays) if by_outcome else arrays["worker_reward"]
-    return FeudalGame(world, reward, **{name: _number(name, arrays[name]) for name in NUMBERS})
+    options = {name: _number(name, arrays[name]) for name in NUMBERS}
+    options |= {name: arrays[name] for name in ("allowed", *BY_STEP) if name in arrays}
+    if "worker_horizon" in arrays:
+        options["worker_horizon"] = np.asarray(arrays["worker_horizon"]).tolist()
+    for name, key in _BY_OUTCOME.items():
+        if key in arrays:
+            if name in arrays:
+                raise InputError(f"give {name} or {key}, but not both")
+            _require_sorted(key, world, arrays)
+            options[name] = ByOutcome(arrays[key])
+    return FeudalGame(world, reward, **options)
 
 
 def digest(arrays: Mapping[str, NDArray[Any]]) -> str:
@@ -95,17 +120,34 @@ class _SavedRule(GoalRule):
         super().__init__(masks)
         self._table = finite_array("goal_reward", arrays["goal_reward"])
         require_shape("goal_reward", self._table.shape, (len(masks), world.n_outcomes), "[G, N]")
-        # A world sorts its outcomes, which would part them from their columns.
-        kept = world_arrays(world)
-        for name in ("state", "action"):
-            if not np.array_equal(arrays.get(name, []), kept[name]):
-                raise InputError("goal_reward needs a list of outcomes sorted by state and action")
+        _require_sorted("goal_reward", world, arrays)
+        names = arrays.get("goal_names")
+        self._terms = Terms(
+            names=None if names is None else tuple(map(str, np.ravel(names))),
+            aims=arrays.get("goal_aims"),
+        )
+
+    def resolve(self, world: World) -> tuple[Ints, ...]:
+        if self._terms.aims is None:
+            return super().resolve(world)
+        return tuple(map(np.flatnonzero, self.goals))  # such a goal may point to no state
 
     def pay(self, world: World, goal: Ints) -> Floats:
         raise NotImplementedError("two saved goals may share their states, so only `table` works")
 
     def table(self, world: World, goals: tuple[Ints, ...]) -> Floats:
         return self._table
+
+    def terms(self, world: World, goals: tuple[Ints, ...]) -> Terms:
+        return self._terms
+
+
+def _require_sorted(key: str, world: World, arrays: Mapping[str, Any]) -> None:
+    """A world sorts its outcomes, which would part them from their columns."""
+    kept = world_arrays(world)
+    for name in ("state", "action"):
+        if not np.array_equal(arrays.get(name, []), kept[name]):
+            raise InputError(f"{key} needs a list of outcomes sorted by state and action")
 
 
 def _require(arrays: Mapping[str, Any], names: Iterable[str]) -> None:

@@ -12,6 +12,7 @@ from hrl_games.compiled.machine import unsigned
 from hrl_games.core.errors import LearnerError
 from hrl_games.game import rules
 from hrl_games.game.game import PLAYERS
+from hrl_games.game.observations import worker_observation
 from hrl_games.game.rules import Position, Rules
 from hrl_games.learners.protocol import Agent, Transition
 
@@ -48,7 +49,7 @@ def open_episode(game: Rules, players: Players, position: Position, episode: int
 
 @inlined
 def worker_acts(game: Rules, players: Players, position: Position) -> int:
-    observation = rules.worker_observation(game, position.state, position.goal, position.clock)
+    observation = worker_observation(game, position.state, position.goal, position.clock)
     return _legal(
         _WORKER, players.worker.act(unsigned(observation), players.worker_rng), game.n_actions
     )
@@ -63,8 +64,8 @@ def settle(game: Rules, players: Players, position: Position) -> Position:
     """
     if rules.epoch_counts(game, position):
         players.manager.learn(manager_transition(game, position), players.manager_rng)
-        if rules.needs_goal(position):
-            position = _manager_picks(game, players, position)
+    if rules.needs_goal(position):
+        position = _manager_picks(game, players, position)
     players.worker.learn(worker_transition(game, position), players.worker_rng)
     return position
 
@@ -74,7 +75,7 @@ def manager_transition(game: Rules, position: Position) -> Transition:
     """The epoch that led to `position`."""
     return Transition(
         unsigned(position.epoch_state),
-        unsigned(position.goal),
+        unsigned(position.epoch_goal),
         position.epoch_reward,
         rules.manager_discount(game, position),
         unsigned(position.state),
@@ -86,11 +87,11 @@ def manager_transition(game: Rules, position: Position) -> Transition:
 def worker_transition(game: Rules, position: Position) -> Transition:
     """The step that led to `position`, once any new goal is assigned."""
     return Transition(
-        unsigned(rules.worker_observation(game, *position.last_point)),
+        unsigned(worker_observation(game, *position.last_point)),
         position.last_action,
         position.last_pay,
         rules.worker_discount(game, position),
-        unsigned(rules.worker_observation(game, position.state, position.goal, position.clock)),
+        unsigned(worker_observation(game, position.state, position.goal, position.clock)),
         position.last_outcome,
     )
 

@@ -25,6 +25,7 @@ _KEYS = {
     "dense": (*_DENSE, "terminated", "action_names", "order"),
     "outcome": (*_OUTCOMES, "n_actions", "action_names", *_LAYOUT),
 }
+WORLD_KEYS = (*_KEYS["dense"], *_KEYS["outcome"])
 _NEEDS = dict.fromkeys(_LAYOUT, "map") | {"scene_objects": "scenes", "scene_words": "scenes"}
 """The arrays that are read only beside another."""
 _CODES = (10, 6, 3)  # how many types (the agent aside), colours and states Minigrid encodes

@@ -9,6 +9,7 @@ from hrl_games.adapters.encoding import Encoding
 from hrl_games.core.errors import InputError
 from hrl_games.game import rules
 from hrl_games.game.game import PLAYERS, FeudalGame, Player
+from hrl_games.game.observations import worker_observation
 
 MANAGER, WORKER = range(2)
 _CHANCE, _TERMINAL = int(pyspiel.PlayerId.CHANCE), int(pyspiel.PlayerId.TERMINAL)
@@ -64,7 +65,7 @@ class State(pyspiel.State):  # type: ignore[misc]
         """The game's own observation: the manager's on its turn, and otherwise the worker's."""
         if self._mover == MANAGER:
             return "manager", self.position.state
-        return "worker", rules.worker_observation(self.get_game().rules, *self.position[:3])
+        return "worker", worker_observation(self.get_game().rules, *self.position[:3])
 
     def _legal_actions(self, player: int) -> list[int]:
         return list(range(self.get_game().game.shape(PLAYERS[player])[-1]))

@@ -14,9 +14,9 @@ from hrl_games.core.errors import InputError
 from hrl_games.core.random import stream
 from hrl_games.game.pair import Pair
 from hrl_games.game.rules import (
-    Position,
     Rules,
     advance,
+    at_point,
     draw,
     epoch_ended,
     make_rules,
@@ -128,13 +128,6 @@ def _recorded(times: Floats, records: int) -> Ints:
 
 
 @inlined
-def _position(state: int, goal: int, clock: int) -> Position:
-    return Position(
-        state, goal, clock, 0, False, state, 0.0, (state, goal, clock), -1, -1, 0.0, 0.0
-    )
-
-
-@inlined
 def _choose(cumulative: Floats, rng: Generator) -> int:
     return draw(cumulative, 0, len(cumulative) - 1, rng)
 
@@ -145,7 +138,7 @@ def _worker_targets(
 ) -> None:
     """Eq. 8b's targets [S, G, T, A], from values `best` [S, G, T] and a cumulative policy."""
     for state, goal, clock, action in np.ndindex(out.shape):
-        after = advance(rules, _position(state, goal, clock), action, rng)
+        after = advance(rules, at_point(state, goal, clock), action, rng)
         next_goal = _choose(manager[after.state], rng) if needs_goal(after) else goal
         later = worker_discount(rules, after) * best[after.state, next_goal, after.clock]
         out[state, goal, clock, action] = after.last_pay + later
@@ -157,7 +150,7 @@ def _manager_targets(
 ) -> None:
     """Eq. 8a's targets [S, G], from values `best` [S] and a cumulative policy."""
     for state, goal in np.ndindex(out.shape):
-        now = _position(state, goal, 0)
+        now = at_point(state, goal, 0)
         while now.steps == 0 or not epoch_ended(now):
             now = advance(rules, now, _choose(worker[now.state, goal, now.clock], rng), rng)
         out[state, goal] = now.epoch_reward + manager_discount(rules, now) * best[now.state]

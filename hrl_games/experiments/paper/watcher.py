@@ -11,7 +11,8 @@ from numpy.random import Generator
 
 from hrl_games.core.arrays import Bools, Floats, Ints
 from hrl_games.game.game import FeudalGame
-from hrl_games.game.rules import Rules, make_rules, worker_observation
+from hrl_games.game.observations import worker_observation
+from hrl_games.game.rules import Rules, make_rules
 from hrl_games.learners.protocol import Agent, Transition
 from hrl_games.learners.tables import Table
 
