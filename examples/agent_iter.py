@@ -12,8 +12,9 @@ q = {a: np.zeros((env.observation_space(a).n, env.action_space(a).n)) for a in e
 step_size = {"manager_0": 0.02, "worker_0": 0.05}
 
 
-def choose(values, epsilon):
-    return rng.integers(len(values)) if rng.random() < epsilon else values.argmax()
+def choose(values, mask, epsilon):
+    legal = np.flatnonzero(mask)
+    return legal[rng.integers(len(legal)) if rng.random() < epsilon else values[legal].argmax()]
 
 
 for episode in range(600):
@@ -21,17 +22,17 @@ for episode in range(600):
     epsilon, previous = 1 / (1 + episode / 100), {}
     for agent in env.agent_iter():
         observation, _, terminated, truncated, info = env.last()
-        table = q[agent]
+        table, mask = q[agent], info["action_mask"]
         if agent == "worker_0" and info["incomplete"]:  # time ran out before the next goal
             state = env.state()[0]
-            observation = (
-                state * game.n_goals + choose(q["manager_0"][state], epsilon)
-            ) * game.period
+            goal = choose(q["manager_0"][state], game.allowed[state], epsilon)
+            observation = (state * game.n_goals + goal) * game.period
         # The info holds this agent's own discounting.
         if agent in previous and (agent == "worker_0" or not info["incomplete"]):
-            target = info["discounted_reward"] + info["discount"] * table[observation].max()
+            best = table[observation, mask == 1].max()
+            target = info["discounted_reward"] + info["discount"] * best
             table[previous[agent]] += step_size[agent] * (target - table[previous[agent]])
-        action = None if terminated or truncated else choose(table[observation], epsilon)
+        action = None if terminated or truncated else choose(table[observation], mask, epsilon)
         previous[agent] = observation, action
         env.step(action)
 

@@ -11,6 +11,7 @@ from gymnasium.spaces import Discrete, MultiDiscrete
 from numpy.typing import NDArray
 from pettingzoo import AECEnv
 
+from hrl_games.core.arrays import Bools
 from hrl_games.core.errors import InputError
 from hrl_games.core.random import stream
 from hrl_games.game import rules
@@ -24,13 +25,33 @@ MANAGER, WORKER = "manager_0", "worker_0"
 _ZERO = np.int64(0)  # adding to it is the quickest way to the type that PettingZoo wants
 
 
+class _GoalMasks(dict[int, NDArray[np.int8]]):
+    """Each state's mask, made once.
+
+    PettingZoo compares `info`s with ==, which works only if they hold the very same array.
+    """
+
+    def __init__(self, allowed: Bools) -> None:
+        self._allowed = allowed
+
+    def __missing__(self, state: int) -> NDArray[np.int8]:
+        return self.setdefault(state, _read_only_mask(self._allowed[state]))
+
+
+def _read_only_mask(allowed: Bools) -> NDArray[np.int8]:
+    mask = allowed.view(np.int8)
+    mask.flags.writeable = False
+    return mask
+
+
 class FeudalEnv(AECEnv):  # type: ignore[misc]
-    """`manager_0` picks a goal every `game.period` steps, and `worker_0` acts at every step.
+    """`manager_0` picks a goal for each epoch, and `worker_0` acts at every step.
 
     The manager observes the state, and the worker `(state * n_goals + goal) * period + clock`.
     Rewards are raw. Each agent's `info` holds what a learner needs besides: `discounted_reward`
-    since it last acted, the `discount` to bootstrap with, and `incomplete`, which marks an
-    epoch that the time limit leaves no room for, or an observation that waits for the next goal.
+    since it last acted, the `discount` to bootstrap with, the observation's `action_mask`, and
+    `incomplete`, which marks an epoch that the time limit leaves no room for, or an observation
+    that waits for the next goal.
 
     A wrapper may end the episode by setting `terminations` or `truncations`. Neither agent can
     play alone, so once one has left, the other is truncated.
@@ -61,6 +82,8 @@ class FeudalEnv(AECEnv):  # type: ignore[misc]
         self.action_spaces = {MANAGER: Discrete(game.n_goals), WORKER: Discrete(game.n_actions)}
         self.state_space = MultiDiscrete([game.n_states, game.n_goals, game.period])
         self.np_random = stream(None, "world")
+        self._goal_masks = _GoalMasks(game.allowed)
+        self._worker_mask = _read_only_mask(np.ones(game.n_actions, bool))
         self._over = self._waiting = True
         self._infos: dict[str, dict[str, Any]] | None = {}
 
@@ -101,23 +124,24 @@ class FeudalEnv(AECEnv):  # type: ignore[misc]
     ) -> tuple[Any, Any, Any, Any, Any]:
         """The observation, reward, termination, truncation and info of the mover, or of `agent`."""
         position = self._position() if self._over else self.position
-        game, agent, seen = self.rules, agent or self.agent_selection, position.state
+        agent, seen = agent or self.agent_selection, position.state
         if agent == WORKER:
-            seen = worker_observation(game, seen, position.goal, position.clock)
-            reward, incomplete = position.last_pay, self._waiting
-            discount = game.worker_discount if position.steps else 1.0
+            seen = worker_observation(self.rules, seen, position.goal, position.clock)
+            reward, incomplete, mask = position.last_pay, self._waiting, self._worker_mask
+            discount = rules.step_discount(self.rules, position.clock) if position.steps else 1.0
             if self._over:
-                discount = rules.worker_discount(game, position)
+                discount = rules.worker_discount(self.rules, position)
         elif position.steps and (self._waiting or position.clock or self._over):
-            reward, incomplete = position.epoch_reward, not rules.epoch_counts(game, position)
-            discount = rules.manager_discount(game, position)
+            reward, incomplete = position.epoch_reward, not rules.epoch_counts(self.rules, position)
+            discount, mask = rules.manager_discount(self.rules, position), self._goal_masks[seen]
         else:  # the epoch has had no step
-            reward, discount, incomplete = 0.0, 1.0, not self._waiting
+            reward, discount, incomplete, mask = 0.0, 1.0, not self._waiting, self._goal_masks[seen]
         if self._infos is None:
             info: Any = {
                 "discounted_reward": reward,
                 "discount": discount,
                 "incomplete": incomplete,
+                "action_mask": mask,
             }
         else:
             info = self._infos.get(agent)
@@ -153,28 +177,30 @@ class FeudalEnv(AECEnv):  # type: ignore[misc]
         if self._over or self.terminations[agent] or self.truncations[agent]:
             self._leave(action)
             return
-        game, totals = self.rules, self._cumulative_rewards
-        n_actions = game.n_actions if agent == WORKER else game.n_goals
+        totals = self._cumulative_rewards
+        n_actions = self.rules.n_actions if agent == WORKER else self.rules.n_goals
         if type(action) is not int or not 0 <= action < n_actions:
             action = legal_action(agent, action, n_actions)
-        self._infos = None
         if agent == WORKER:
-            self.position = position = rules.advance(game, self.position, action, self.np_random)
-            reward = position.last_reward
+            position = rules.advance(self.rules, self.position, action, self.np_random)
+            self.position, reward = position, position.last_manager_pay
             totals[WORKER] = pay = position.last_pay
             totals[MANAGER] += reward
             self.rewards = self._own_rewards = {MANAGER: reward, WORKER: pay}
             if not position.clock and rules.needs_goal(position):  # the first test spares a call
                 self._waiting, self.agent_selection = True, MANAGER
-            if rules.is_over(game, position):
+            if rules.is_over(self.rules, position):
                 self._over, self.agent_selection = True, MANAGER
                 flags = self.terminations if position.terminated else self.truncations
                 flags[MANAGER] = flags[WORKER] = True
         else:
+            if not rules.is_allowed(self.rules, self.position.state, action):
+                raise InputError(self.game.forbidden(self.position.state, action))
             self.position = rules.assign(self.position, action)
             self.rewards = self._own_rewards = {MANAGER: 0.0, WORKER: 0.0}
             totals[MANAGER] = 0.0
             self._waiting, self.agent_selection = False, WORKER
+        self._infos = None
         if self.render_mode == "human":
             self.render()
 
@@ -210,7 +236,7 @@ class FeudalEnv(AECEnv):  # type: ignore[misc]
             changes["discounted_reward"] = self._cumulative_rewards[agent]
         if agent == MANAGER and (penalised or not self._waiting):  # see `rules.epoch_counts`
             began = self.position.steps - self.position.clock
-            changes["incomplete"] = began + self.rules.period > self.rules.max_steps
+            changes["incomplete"] = not rules.epoch_fits(self.rules, began)
         return changes
 
     def _position(self) -> rules.Position:

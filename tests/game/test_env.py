@@ -10,9 +10,14 @@ from pettingzoo.test import api_test, render_test, seed_test
 from pettingzoo.test.state_test import test_state as check_state
 
 import hrl_games as hg
+from tests.designs import designed, with_options
 from tests.games import noisy_game, ring
 
-GAMES = {"four rooms": hg.four_rooms(), "noisy": noisy_game(by_outcome=True)}
+GAMES = {
+    "four rooms": hg.four_rooms(),
+    "noisy": noisy_game(by_outcome=True),
+    "designed": designed(noisy_game()),
+}
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")  # advice on Discrete and unequal spaces
@@ -23,8 +28,9 @@ def test_pettingzoo_accepts_it(name):
 
     api_test(make(), num_cycles=200)
     seed_test(make)
-    render_test(make)
-    check_state(make(), 20)
+    if GAMES[name].allowed.all():  # these two ignore a mask in `info`
+        render_test(make)
+        check_state(make(), 20)
 
 
 @pytest.mark.parametrize("imports", ["hrl_games, pettingzoo", "pettingzoo, hrl_games"])
@@ -46,7 +52,8 @@ def turns(game, max_steps):
     seen = []
     for agent in env.agent_iter():
         observation, reward, terminated, truncated, info = env.last()
-        seen.append((agent[0], observation, reward, terminated, truncated, *info.values()))
+        learned = (info[key] for key in ("discounted_reward", "discount", "incomplete"))
+        seen.append((agent[0], observation, reward, terminated, truncated, *learned))
         env.step(None if terminated or truncated else 1)
     return seen
 
@@ -74,6 +81,56 @@ def test_termination_gives_the_partial_sum_and_outranks_the_limit(max_steps, inc
     manager, worker = turns(ring([1, 2], terminates=True), max_steps)[-2:]
     assert manager[2:] == (3, True, False, 1 + 0.9 * 2, 0, incomplete)
     assert worker[2:] == (3, True, False, 3, 0, False)
+
+
+def test_early_ends_moved_goals_and_the_managers_own_reward():
+    """Leaving state 1 ends the epoch, any other step swaps the goal, and each step costs 0.25."""
+    game = with_options(
+        ring([1, 2]),
+        ends=[[[False]], [[True]]],
+        next_goal=[[[1], [0]]],
+        manager_reward=[[[-0.25]]],
+        worker_horizon="epoch",
+    )
+    first, second = (0 * 2 + 1) * 3 + 0, (1 * 2 + 0) * 3 + 1
+    assert turns(game, 4) == [
+        ("m", 0, 0, False, False, 0, 1, False),
+        ("w", first, 0, False, False, 0, 1, False),
+        ("w", second, 3, False, False, 3, 0.5, False),
+        ("m", 0, 2.5, False, False, 0.75 + 0.9 * 1.75, 0.9**2, False),
+        ("w", first, 1, False, False, 1, 0, False),
+        ("w", second, 3, False, False, 3, 0.5, False),
+        ("m", 0, 2.5, False, True, 0.75 + 0.9 * 1.75, 0.9**2, True),  # no room for 3 steps
+        ("w", 0, 1, False, True, 1, 0, True),
+    ]
+
+
+def test_the_mask_is_that_of_the_observation_to_the_last():
+    game = GAMES["designed"]
+    env = hg.FeudalEnv(game, max_steps=7)
+    for seed in range(20):
+        env.reset(seed=seed)
+        for agent in env.agent_iter():
+            observation, _, terminated, truncated, info = env.last()
+            mask = info["action_mask"]
+            expected = game.allowed[observation] if agent == "manager_0" else [1, 1]
+            np.testing.assert_array_equal(mask, expected)
+            assert (mask.dtype, mask.flags.writeable) == (np.int8, False)
+            env.step(None if terminated or truncated else mask.argmax())
+
+
+def test_a_forbidden_goal_is_refused_and_changes_nothing():
+    env = hg.FeudalEnv(with_options(ring([1, 2]), allowed=[[0, 1], [1, 0]]))
+    env.reset(seed=0)
+    for _ in range(4):
+        env.step(1)
+    env.infos["manager_0"]["mine"] = 1
+    before = env.last(), env.position, dict(env.rewards), env.agent_selection
+    with pytest.raises(hg.InputError, match=r"goal 1 is not allowed in state 1; .* there are 0$"):
+        env.step(1)
+    assert (env.last(), env.position, env.rewards, env.agent_selection) == before
+    env.step(0)
+    assert env.agent_selection == "worker_0"
 
 
 def test_outcomes_have_the_worlds_probabilities():

@@ -4,6 +4,7 @@ import pytest
 from pettingzoo.utils.wrappers import TerminateIllegalWrapper
 
 import hrl_games as hg
+from tests.designs import with_options
 from tests.games import ring
 
 MANAGER, WORKER = BOTH = "manager_0", "worker_0"
@@ -25,7 +26,8 @@ def play_out(env):
         _, _, terminated, truncated, info = env.last()
         assert env.infos[agent] == info
         if terminated or truncated:
-            last[agent] = (terminated, truncated, *info.values())
+            learned = (info[key] for key in ("discounted_reward", "discount", "incomplete"))
+            last[agent] = (terminated, truncated, *learned)
         else:
             moves += 1
         env.step(None if terminated or truncated else 1)
@@ -92,3 +94,14 @@ def test_an_illegal_move_is_learned_as_its_penalty(n_goals, n_actions, turns, cu
     env.step(3)
     last, _ = play_out(env)
     assert (last[culprit][2:], last[other][2:]) == ((-7, 0, False), (earned, 0, False))
+
+
+@pytest.mark.parametrize(("max_steps", "incomplete"), [(4, False), (3, True)])
+def test_a_forbidden_goal_is_learned_as_its_penalty(max_steps, incomplete):
+    game = with_options(ring([1, 2]), allowed=[[0, 1], [1, 0]], ends=[[[True]]])
+    env = TerminateIllegalWrapper(hg.FeudalEnv(game, max_steps), -7)
+    env.reset(seed=0)
+    for _ in range(3):
+        env.step(1)
+    last, _ = play_out(env)
+    assert (last[MANAGER][2:], last[WORKER][2:]) == ((-7, 0, incomplete), (3, 0, False))
