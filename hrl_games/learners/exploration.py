@@ -1,4 +1,7 @@
-"""How an agent picks actions while it learns. Each schedule counts episodes."""
+"""How an agent picks actions while it learns. Each schedule counts episodes.
+
+Only allowed actions are picked, or counted in a mean.
+"""
 
 import math
 from dataclasses import dataclass
@@ -7,11 +10,10 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.random import Generator
 
-from hrl_games.compiled.machine import unsigned
 from hrl_games.core.arrays import Floats
 from hrl_games.learners.protocol import Seat
 from hrl_games.learners.schedules import Schedule, as_schedule
-from hrl_games.learners.tables import Table
+from hrl_games.learners.tables import Table, random_action
 
 _NEGLIGIBLE = -40.0  # the exponential of this is below the round-off of the best action's weight
 
@@ -58,7 +60,7 @@ class EpsilonExplorer(NamedTuple):
 
     def choose(self, table: Table, row: int, rng: Generator) -> int:
         if self.explores(rng):
-            return unsigned(int(rng.random() * table.width()))
+            return random_action(table, row, rng)
         return table.greedy(row, rng)
 
     def explores(self, rng: Generator) -> bool:
@@ -76,9 +78,10 @@ class EpsilonExplorer(NamedTuple):
         """The mean value of what `choose` picks."""
         total = 0.0
         for column in range(table.width()):
-            total += table.values[row, column]
+            if table.allows(row, column):
+                total += table.values[row, column]
         epsilon: float = self.level[0]
-        return epsilon * total / table.width() + (1 - epsilon) * table.best(row)
+        return epsilon * total / table.n_allowed(row) + (1 - epsilon) * table.best(row)
 
 
 class BoltzmannExplorer(NamedTuple):
@@ -102,7 +105,8 @@ class BoltzmannExplorer(NamedTuple):
         """The mean value of what `choose` picks."""
         total, weighted = self.weigh(table, row), 0.0
         for column in range(table.width()):
-            weighted += self.weights[column] * table.values[row, column]
+            if table.allows(row, column):
+                weighted += self.weights[column] * table.values[row, column]
         return weighted / total
 
     def weigh(self, table: Table, row: int) -> float:

@@ -3,12 +3,11 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-import numpy as np
 from numpy.random import Generator
 from numpy.typing import ArrayLike
 
 from hrl_games.core.arrays import Floats, distributions
-from hrl_games.game.pair import Pair
+from hrl_games.game.pair import Pair, checked_policy
 from hrl_games.game.rules import draw
 from hrl_games.learners.protocol import Agent, Seat, Transition
 
@@ -47,10 +46,12 @@ class Frozen:
 
     def bind(self, seat: Seat) -> Agent:
         if self.policy is None:
-            return FrozenAgent.create(np.full(seat.shape, 1 / seat.n_actions))
+            return FrozenAgent.create(seat.uniform_policy())
         if isinstance(self.policy, Pair):
             return FrozenAgent.create(
                 self.policy.policy(seat.game, seat.player).reshape(seat.shape)
             )
         name = f"the {seat.player}'s frozen policy"
-        return FrozenAgent.create(seat.as_table(name, distributions(name, self.policy)))
+        chances = distributions(name, self.policy)
+        table = checked_policy(seat.game, seat.player, name, seat.as_table(name, chances))
+        return FrozenAgent.create(table)

@@ -13,6 +13,7 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
+from hrl_games.core.arrays import Bools, Floats
 from hrl_games.core.errors import LearnerError
 from hrl_games.game.ceiling import value_ceiling
 from hrl_games.game.game import FeudalGame, Player, check_player
@@ -22,7 +23,8 @@ class Transition(NamedTuple):
     """One of a player's turns and what came of it.
 
     The discount travels with the transition, so `reward + discount * value` is the right target in
-    both seats (Eqs. 8a and 8b), on termination (the discount is 0) and on truncation.
+    both seats (Eqs. 8a and 8b), after an epoch of any length, on termination (the discount is 0)
+    and on truncation. A discount of 0 need not be a termination: the worker's horizon may end.
     """
 
     observation: int
@@ -59,8 +61,23 @@ class Seat:
 
     @property
     def discount(self) -> float:
-        """The discount of every transition that does not terminate."""
+        """The largest discount of any transition. Learn with `Transition.discount`."""
         return self.game.discount(self.player)
+
+    @property
+    def allowed(self) -> Bools:
+        """[observations, actions] What may be chosen, read-only. A worker may choose all."""
+        return np.broadcast_to(self.game.allowed if self.player == "manager" else True, self.shape)
+
+    @property
+    def masked(self) -> bool:
+        """Whether `allowed` forbids anything."""
+        return self.player == "manager" and self.game.terms.allowed is not None
+
+    def uniform_policy(self) -> Floats:
+        """[observations, actions] Equal probabilities for all that is allowed."""
+        chances: Floats = self.allowed / self.allowed.sum(axis=1, keepdims=True)
+        return chances
 
     def as_table(self, name: str, array: NDArray[Any]) -> NDArray[Any]:
         """`array` in the seat's shape. It may also come in the shape that a `Pair` holds."""
@@ -74,7 +91,7 @@ class Seat:
     @cached_property
     def reward_scale(self) -> float:
         """The size of the player's largest reward for one step, or 1 if all are 0."""
-        rewards = self.game.world.reward if self.player == "manager" else self.game.pay
+        rewards = self.game.manager_pay if self.player == "manager" else self.game.pay
         return float(np.abs(rewards).max()) or 1.0
 
     @cached_property
@@ -95,7 +112,10 @@ class Agent(Protocol):
         """Called before each episode, counted from 0."""
 
     def act(self, observation: int, rng: Generator) -> int:
-        """Choose an action. When an episode is cut short, no `learn` follows the last `act`."""
+        """Choose an action that `seat.allowed` permits.
+
+        Near the time limit, no `learn` follows the manager's last choices.
+        """
 
     def learn(self, transition: Transition, rng: Generator) -> None:
         """Learn from the last `act`."""

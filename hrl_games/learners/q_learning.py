@@ -8,7 +8,7 @@ from numpy.random import Generator
 from numpy.typing import ArrayLike
 
 from hrl_games.compiled.jit import inlined
-from hrl_games.core.arrays import Floats, Ints, finite_array, real_number
+from hrl_games.core.arrays import Floats, Ints, float_array, real_number, require_finite
 from hrl_games.core.errors import InputError
 from hrl_games.learners.defaults import DEFAULTS, Defaults
 from hrl_games.learners.exploration import Exploration, Explorer
@@ -105,5 +105,12 @@ class QLearning:
             optimism = self.defaults(seat).optimism if self.optimism is None else self.optimism
             return np.full(seat.shape, optimism * seat.value_ceiling)
         name = f"the {seat.player}'s initial"
-        values = finite_array(name, self.initial)
-        return np.full(seat.shape, values) if values.ndim == 0 else seat.as_table(name, values)
+        values = float_array(name, self.initial)
+        if values.ndim == 0:
+            require_finite(name, values)
+            return np.full(seat.shape, values)
+        table = seat.as_table(name, values)
+        if seat.masked:
+            table[~seat.allowed] = 0.0  # ignored, so they may be -inf
+        require_finite(name, table.reshape(values.shape))
+        return table

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from hrl_games.core.arrays import Bools, Floats
 from hrl_games.core.errors import LearnerError
 from hrl_games.learners.protocol import Agent, Learner, Seat
 
@@ -36,8 +37,17 @@ def agent_arrays(agent: Agent, seat: Seat) -> dict[str, Any]:
         if _has(agent, method):
             array = np.asarray(getattr(agent, method)())
             table = seat.as_table(f"the {seat.player}'s {method}()", array)
+            if kind == "q" and seat.masked:
+                table = _finite_where_forbidden(table, seat.allowed)
             arrays[f"{seat.player}_{kind}"] = table.reshape(shape)
     return arrays
+
+
+def _finite_where_forbidden(q: Floats, allowed: Bools) -> Floats:
+    """`q` with forbidden entries below the rest of their row, where 0 times them is still 0."""
+    lowest = np.where(allowed, q, np.inf).min(axis=1, keepdims=True)
+    lowest = np.where(np.isfinite(lowest), lowest, 0.0)  # an error must name the entry at fault
+    return np.where(allowed, q, lowest - np.maximum(np.abs(lowest), 1.0))
 
 
 def _has(thing: object, method: str) -> bool:

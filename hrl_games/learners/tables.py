@@ -1,6 +1,7 @@
 """Q-tables that know each row's best actions, and pick among them at random.
 
 Both kinds have the same methods and give the same answers. Change a value only through `write`.
+A forbidden action holds `-inf`, so it is never among the best.
 """
 
 from collections.abc import Sized
@@ -33,6 +34,15 @@ class NarrowTable(NamedTuple):
     def width(self) -> int:
         return len(self.columns)
 
+    def allows(self, row: int, column: int) -> bool:
+        return True  # it serves only the worker
+
+    def n_allowed(self, row: int) -> int:
+        return self.width()
+
+    def nth_allowed(self, row: int, place: int) -> int:
+        return unsigned(place)
+
     def best(self, row: int) -> float:
         return _largest(self.values, row, 0, self.columns)
 
@@ -61,10 +71,33 @@ class WideTable(NamedTuple):
     """[rows, blocks + 1] A `_SUMMARY` of the row, and then one of each block."""
     shift: int
     """A block has `2 ** shift` columns."""
+    masked: bool
+    """Whether any action is forbidden."""
 
     def width(self) -> int:
         width: int = self.values.shape[1]
         return width
+
+    def allows(self, row: int, column: int) -> bool:
+        return not self.masked or self.values[row, column] > -np.inf
+
+    def n_allowed(self, row: int) -> int:
+        if not self.masked:
+            return self.width()
+        count = 0
+        for column in range(self.width()):
+            count += self.allows(row, column)
+        return int(count)
+
+    def nth_allowed(self, row: int, place: int) -> int:
+        """The allowed action that has `place` others before it."""
+        if not self.masked:
+            return unsigned(place)
+        for column in range(self.width() - 1):
+            place -= self.allows(row, column)
+            if place < 0:
+                return column
+        return self.width() - 1
 
     def best(self, row: int) -> float:
         best: float = self.blocks[row, 0]["best"]
@@ -97,17 +130,25 @@ Table: TypeAlias = NarrowTable | WideTable
 
 
 def make_table(seat: Seat, values: Floats) -> Table:
-    """The quicker kind of table for `seat`, around `values` [observations, actions]."""
+    """The quicker kind of table for `seat`. It takes over `values` [observations, actions]."""
     width = seat.n_actions
     # Each width of narrow table is compiled anew, which only the worker's many turns repay.
     if seat.player == "worker" and width <= 8:
         leaders = np.empty(len(values), np.uint8)
         _find_leaders(values, leaders)
         return NarrowTable(values, leaders, tuple(range(width)))
+    if seat.masked:
+        values[~seat.allowed] = -np.inf
     shift = max(4, width.bit_length() // 2)
     blocks = np.zeros((len(values), 2 + (width - 1 >> shift)), _SUMMARY)
     _sum_up(values, blocks, shift)
-    return WideTable(values, blocks, shift)
+    return WideTable(values, blocks, shift, seat.masked)
+
+
+@inlined
+def random_action(table: Table, row: int, rng: Generator) -> int:
+    """One of the allowed actions, all equally likely."""
+    return table.nth_allowed(row, int(rng.random() * table.n_allowed(row)))
 
 
 @inlined

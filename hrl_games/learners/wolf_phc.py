@@ -7,16 +7,15 @@ average so far ("winning"), and quickly otherwise.
 from dataclasses import dataclass
 from typing import NamedTuple
 
-import numpy as np
 from numpy.random import Generator
 
-from hrl_games.compiled.machine import unsigned
 from hrl_games.core.arrays import Floats, Ints, real_number
 from hrl_games.core.errors import InputError
 from hrl_games.learners.exploration import Boltzmann
 from hrl_games.learners.protocol import Agent, Seat, Transition
 from hrl_games.learners.q_learning import QAgent, QLearning
 from hrl_games.learners.schedules import Schedule, StepSizes, as_schedule
+from hrl_games.learners.tables import random_action
 
 _POLICY_STEP = Schedule(0.1, 100, 1)
 
@@ -33,15 +32,15 @@ class WolfAgent(NamedTuple):
         self.core.start_episode(episode)
 
     def act(self, observation: int, rng: Generator) -> int:
-        width = self.core.table.width()
+        table = self.core.table
         if self.core.explorer.explores(rng):  # type: ignore[union-attr]  # never Boltzmann
-            return unsigned(int(rng.random() * width))
+            return random_action(table, observation, rng)
         left = rng.random()
-        for action in range(width - 1):
+        for action in range(table.width() - 1):
             left -= self.chances[observation, action]
             if left < 0:
                 return action
-        return width - 1
+        return table.nth_allowed(observation, table.n_allowed(observation) - 1)
 
     def learn(self, transition: Transition, rng: Generator) -> None:
         self.core.learn(transition, rng)
@@ -49,10 +48,11 @@ class WolfAgent(NamedTuple):
         climb = self.climbs.take(row, 0)
         weight, lead = 1 / self.climbs.visits[row, 0], 0.0
         for action in range(table.width()):
-            gap = self.chances[row, action] - self.averages[row, action]
-            self.averages[row, action] += weight * gap
-            lead += gap * table.values[row, action]
-        cut = (climb if lead > 0 else climb * self.losing_ratio) / max(table.width() - 1, 1)
+            if table.allows(row, action):
+                gap = self.chances[row, action] - self.averages[row, action]
+                self.averages[row, action] += weight * gap
+                lead += gap * table.values[row, action]
+        cut = (climb if lead > 0 else climb * self.losing_ratio) / max(table.n_allowed(row) - 1, 1)
         best, others = table.greedy(row, rng), 0.0
         self.chances[row, best] = 0.0
         for action in range(table.width()):
@@ -87,7 +87,7 @@ class WolfPHC(QLearning):
             raise InputError("WolfPHC acts by its own policy, so it explores only by EpsilonGreedy")
 
     def bind(self, seat: Seat) -> Agent:
-        uniform = np.full(seat.shape, 1 / seat.n_actions)
+        uniform = seat.uniform_policy()
         schedule = as_schedule("policy_step", self.policy_step)
         climbs = StepSizes.create(schedule, "visit", (seat.n_observations, 1))
         return WolfAgent(

@@ -24,6 +24,6 @@ def drive_episodes(
                 env.step(position.goal)  # picked in `settle`, since the worker learns after it
             else:
                 env.step(worker_acts(game, players, position))
-                total += env.rewards[MANAGER]
+                total += env.position.last_reward  # `env.rewards` adds any `manager_reward`
                 position = settle(game, players, env.position)
         out[episode] = total

@@ -1,6 +1,8 @@
 """Who acts and learns when. Every way of driving agents goes through these functions."""
 
 import operator
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from numba import types
@@ -11,7 +13,7 @@ from hrl_games.compiled.jit import INLINED, NO_REFERENCE_COUNTS, inlined
 from hrl_games.compiled.machine import unsigned
 from hrl_games.core.errors import LearnerError
 from hrl_games.game import rules
-from hrl_games.game.game import PLAYERS
+from hrl_games.game.game import PLAYERS, FeudalGame
 from hrl_games.game.observations import worker_observation
 from hrl_games.game.rules import Position, Rules
 from hrl_games.learners.protocol import Agent, Transition
@@ -37,6 +39,27 @@ class IllegalActionError(LearnerError):
             f"the {PLAYERS[player]}'s act returned {action}; "
             f"its actions are the integers 0 to {n_actions - 1}"
         )
+
+
+class ForbiddenGoalError(LearnerError):
+    """Holds the state and the goal. Only the game has words for them: see `explaining_goals`."""
+
+    def __str__(self) -> str:
+        state, goal = self.args
+        return f"the manager's act returned goal {goal}, which is not allowed in state {state}"
+
+
+@contextmanager
+def explaining_goals(game: FeudalGame) -> Iterator[None]:
+    """Put a forbidden goal that an agent plays within this block into the words of `game`."""
+    try:
+        yield
+    except ForbiddenGoalError as error:
+        state, goal = map(int, error.args)
+        raise LearnerError(
+            f"the manager's act returned {goal}, but {game.forbidden(state, goal)}. "
+            "A learner finds them in seat.allowed"
+        ) from None
 
 
 @inlined
@@ -99,7 +122,10 @@ def worker_transition(game: Rules, position: Position) -> Transition:
 @inlined
 def _manager_picks(game: Rules, players: Players, position: Position) -> Position:
     goal = players.manager.act(unsigned(position.state), players.manager_rng)
-    return rules.assign(position, _legal(_MANAGER, goal, game.n_goals))
+    goal = _legal(_MANAGER, goal, game.n_goals)
+    if not rules.is_allowed(game, position.state, goal):
+        _refuse_goal(position.state, goal)
+    return rules.assign(position, goal)
 
 
 @inlined
@@ -128,3 +154,8 @@ def _compiled_as_index(action: Any) -> Any:
 @register_jitable(_nrt=True)  # type: ignore[untyped-decorator]
 def _refuse(player: int, action: Any, n_actions: int) -> None:
     raise IllegalActionError(player, action, n_actions)
+
+
+@register_jitable(_nrt=True)  # type: ignore[untyped-decorator]
+def _refuse_goal(state: int, goal: int) -> None:
+    raise ForbiddenGoalError(state, goal)

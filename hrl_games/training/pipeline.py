@@ -74,7 +74,7 @@ class Pipeline(NamedTuple):
 
 def pipeline_for(worker: Agent, seat: Seat, rng: Generator) -> Pipeline | None:
     """A pipeline, where it helps and changes nothing: `learn` must draw no random numbers."""
-    delay = min(seat.game.period - 1, _SLOTS)
+    delay = min(seat.game.shortest_epoch - 1, _SLOTS)
     large = seat.n_observations * seat.n_actions > _CACHED_ENTRIES
     if not (delay and large and type(worker) in (QAgent, ExpectedSarsaAgent)):
         return None

@@ -32,13 +32,13 @@ class ResponderAgent(NamedTuple):
     def q_table(self) -> Floats:
         return self.values
 
-    def adopt(self, q: Floats) -> None:
+    def adopt(self, q: Floats, seat: Seat) -> None:
         """Play greedily in `q` from now on."""
-        self.values[:] = q.reshape(self.values.shape)
-        for old, new in zip(
-            self.actor, FrozenAgent.create(greedy_policy(self.values)), strict=True
-        ):
-            old[:] = new
+        self.values[:] = q.reshape(seat.shape)
+        greedy = FrozenAgent.create(
+            greedy_policy(self.values, seat.allowed if seat.masked else None)
+        )
+        self.actor.chances[:], self.actor.cumulative[:] = greedy
         self.ready[0] = True
 
 
@@ -55,5 +55,5 @@ class BestResponder:
         whole_number("every", self.every, 1)
 
     def bind(self, seat: Seat) -> Agent:
-        actor = FrozenAgent.create(np.full(seat.shape, 1 / seat.n_actions))
+        actor = FrozenAgent.create(seat.uniform_policy())
         return ResponderAgent(np.zeros(seat.shape), actor, np.zeros(1, bool), int(self.every))

@@ -23,7 +23,7 @@ from hrl_games.learners.seating import agent_arrays, seat_learner
 from hrl_games.training.compile import compiled_loop
 from hrl_games.training.history import Measurement
 from hrl_games.training.loop import play_episodes
-from hrl_games.training.order import Players
+from hrl_games.training.order import Players, explaining_goals
 from hrl_games.training.pipeline import Pipeline, pipeline_for
 from hrl_games.training.plan import MOST_EPISODES
 from hrl_games.training.responder import ResponderAgent
@@ -102,12 +102,14 @@ class Trainer:
         """Train for a moment: at least one episode, and at most `most`."""
         for player, responder in self._responders():
             if self.episodes % responder.every == 0:
-                responder.adopt(best_response(self.game, self._stored_pair(), player))
+                response = best_response(self.game, self._stored_pair(), player)
+                responder.adopt(response, self.seats[player])
             most = min(most, responder.every - self.episodes % responder.every)
         returns = np.empty(min(self._chunk, most))
         began = time.perf_counter()
         try:
-            self._play(self.rngs["world"], self.episodes, returns)
+            with explaining_goals(self.game):
+                self._play(self.rngs["world"], self.episodes, returns)
         except IndexError as error:
             if self.engine != "compiled":
                 raise

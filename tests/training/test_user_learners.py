@@ -7,6 +7,7 @@ import pytest
 
 import hrl_games as hg
 from examples.new_learner import Hysteretic
+from tests.designs import with_options
 from tests.games import noisy_game, ring
 
 GAME = ring([1, 2])
@@ -133,6 +134,17 @@ def test_illegal_actions_and_nan_name_the_seat(engine, player, action, row, mess
     seats = {"manager": hg.Frozen(), "worker": hg.Frozen(), player: Replays(None, action, row)}
     with pytest.raises(hg.LearnerError, match=message.format(player)):
         hg.train(GAME, 1, engine=engine, **seats)
+
+
+@pytest.mark.parametrize("engine", ["compiled", "python", "aec"])
+@pytest.mark.parametrize("state", [0, 1])
+def test_a_forbidden_goal_gets_the_games_words(engine, state):
+    allowed = np.ones((2, 2), bool)
+    allowed[state, 1] = False
+    game = with_options(GAME, allowed=allowed)
+    with pytest.raises(hg.LearnerError) as error:
+        hg.train(game, 1, engine=engine, manager=Replays(None, 1, 0), worker=hg.Frozen())
+    assert f"the manager's act returned 1, but {game.forbidden(state, 1)}" in str(error.value)
 
 
 def test_a_learners_own_index_is_checked():
