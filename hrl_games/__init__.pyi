@@ -39,6 +39,7 @@ from .game.goals import TowardGoal as TowardGoal
 from .game.pair import Pair as Pair
 from .game.presets import flat_game as flat_game
 from .game.presets import four_rooms as four_rooms
+from .game.states import State as State
 from .game.terms import ByOutcome as ByOutcome
 from .learners.all_goals import AllGoalsQ as AllGoalsQ
 from .learners.double_q import DoubleQ as DoubleQ

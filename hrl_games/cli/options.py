@@ -61,6 +61,11 @@ def _goals(text: str) -> Any:
     return [part if isinstance(part, list) else int(part) for part in parts]
 
 
+def _costs(text: str) -> Any:
+    parts = [value_of(part.strip()) for part in text.strip("[]").split(",")]
+    return parts if "," in text else parts[0]
+
+
 def check_name(text: str) -> str:
     """A check's full name. With no scope, it is the one from the start."""
     return f"{text}.start" if text in SCOPED else text
@@ -109,12 +114,32 @@ GAME = [
     Flag("heading", "world.heading", "NAME", "Four Rooms: east, south, west or north."),
     Flag("green", "world.green", "X,Y", "Four Rooms: the tile that pays.", _tile),
     Flag("first-room", "world.first_room", None, "Four Rooms: wall off the other three."),
-    Flag("goals", "game.goals", "GOALS", "Tiles as in '1,1 8,8', states, or a name.", _goals),
+    Flag(
+        "design", "game.design", "NAME", "The hierarchy: paper (the default), options or relative."
+    ),
+    Flag(
+        "goals",
+        "game.goals",
+        "GOALS",
+        "Tiles as in '1,1 8,8', states, or words as in key+door+target.",
+        _goals,
+    ),
     Flag("rule", "game.rule", "NAME", "What pays the worker: enter, on, distance or toward."),
     Flag("world-weight", "game.world_weight", "X", "The worker's share of the world's reward."),
-    Flag("period", "game.period", "T", "Steps between the manager's turns."),
+    Flag("period", "game.period", "T", "The most steps between the manager's turns."),
     Flag("manager-discount", "game.manager_discount", "X", "For each step, between 0 and 1."),
     Flag("worker-discount", "game.worker_discount", "X", "For each step, between 0 and 1."),
+    Flag("ends-on-arrival", "game.ends_on_arrival", None, "End an epoch when its goal is reached."),
+    Flag("worker-horizon", "game.worker_horizon", "NAME", "How far it looks: game or epoch."),
+    Flag("reach", "game.reach", "N", "Relative goals: the most tiles from the agent."),
+    Flag(
+        "goal-cost",
+        "game.goal_cost",
+        "X",
+        "The manager pays this a step; or X,Y,... by goal.",
+        _costs,
+    ),
+    Flag("switch-cost", "game.switch_cost", "X", "It pays this when an epoch ends early."),
 ]
 PLAN = [
     Flag("episodes", "training.episodes", "N", "Train exactly N; with --until, at least N."),

@@ -1,27 +1,20 @@
 """From settings to a game, and back with the defaults filled in."""
 
 import importlib
-from collections.abc import Callable
 from typing import Any
 
 from hrl_games.core.errors import InputError, blaming
 from hrl_games.core.npz import read_npz
-from hrl_games.game.defaults import choose_game
+from hrl_games.game.defaults import Choices, choose_game
 from hrl_games.game.gallery import GALLERY, gallery_game, random_game
 from hrl_games.game.game import FeudalGame
-from hrl_games.game.presets import flat_game, four_rooms
-from hrl_games.storage.arrays import (
-    GAME_KEYS,
-    NUMBERS,
-    game_arrays,
-    game_from_arrays,
-)
+from hrl_games.game.presets import choose_four_rooms, flat_game
+from hrl_games.game.variants import VARIANT_KEYS, variant
+from hrl_games.storage.arrays import GAME_KEYS, NUMBERS, game_from_arrays
 from hrl_games.storage.settings.model import Settings
 from hrl_games.storage.settings.own_defaults import RANDOM, world_defaults
 from hrl_games.worlds.catalog import FOUR_ROOMS, MAPS, is_file_name, load_world
 from hrl_games.worlds.options import defaults_of, suggestion
-
-_PRESETS: dict[str, Callable[..., FeudalGame]] = {FOUR_ROOMS: four_rooms, RANDOM: random_game}
 
 
 def resolve_game(settings: Settings) -> tuple[Settings, FeudalGame]:
@@ -36,7 +29,7 @@ def resolve_game(settings: Settings) -> tuple[Settings, FeudalGame]:
 def with_choices(settings: Settings, chosen: dict[str, Any]) -> Settings:
     """`settings` with what `build_game` has `chosen` for them."""
     exact = {key: value for key, value in chosen.items() if key == "world.name"}
-    return settings.changed(exact).with_defaults(chosen)
+    return settings.changed(exact).with_chosen(chosen)
 
 
 def build_game(settings: Settings) -> tuple[FeudalGame, dict[str, Any]]:
@@ -52,20 +45,26 @@ def build_game(settings: Settings) -> tuple[FeudalGame, dict[str, Any]]:
     if "goals" in options:
         options["goals"] = _goals(options["goals"])
     game, own = _game(name, world_options(settings), options, name in settings.code())
-    if maker := _PRESETS.get(name):
-        own = defaults_of(maker) | own
     own = world_defaults(name) | own | {key: getattr(game, key) for key in NUMBERS}
     in_game = type(settings.game).model_fields
-    return game, {f"{'game' if key in in_game else 'world'}.{key}": own[key] for key in own}
+    return game, {
+        f"{'game' if key in in_game else 'world'}.{key}": own[key]
+        for key in own
+        if own[key] is not None
+    }
 
 
 def _game(
     name: str, world: dict[str, Any], options: dict[str, Any], is_code: bool
 ) -> tuple[FeudalGame, dict[str, Any]]:
     if name == FOUR_ROOMS:
-        return four_rooms(**world, **options), {}
+        from hrl_games.worlds.four_rooms import four_rooms_world
+
+        game, choices = choose_four_rooms(four_rooms_world(**world), Choices(**options))
+        return game, defaults_of(four_rooms_world) | choices._asdict()
     if name == RANDOM:
-        return _altered(random_game(**world), options)
+        game, chosen = _altered(random_game(**world), options)
+        return game, defaults_of(random_game) | chosen
     if (whole := _whole_game(name)) is not None:
         if world:
             raise InputError(f"{name} is a whole game, and takes no world.{next(iter(world))}")
@@ -81,7 +80,7 @@ def _game(
         ):
             raise InputError(f"unknown world {name!r}.{hint}") from None
         raise
-    game, choices = choose_game(loaded, **options)
+    game, choices = choose_game(loaded, Choices(**options))
     if name in MAPS or is_file_name(name):
         return game, choices._asdict()
     from hrl_games.worlds.environments import registered_id
@@ -125,12 +124,16 @@ def _whole_game(name: str) -> FeudalGame | None:
 
 
 def _altered(game: FeudalGame, options: dict[str, Any]) -> tuple[FeudalGame, dict[str, Any]]:
-    """`game` with other numbers; or, given any goal option, with a goal rule for its reward."""
-    if set(options) - set(NUMBERS):
-        numbers = {key: getattr(game, key) for key in NUMBERS}
-        game, choices = choose_game(game.world, **numbers | options)
-        return game, choices._asdict()
-    return (game_from_arrays(game_arrays(game) | options) if options else game), {}
+    """A variant of `game`; or, given a design or a goal option, a new game on its world."""
+    own_design = options.get("design") == "paper" and not game.options_used()
+    changes = {key: options[key] for key in options if key != "design" or not own_design}
+    if changes.keys() <= set(VARIANT_KEYS):
+        return variant(game, **changes), {}
+    given = Choices(**options).filled(manager_discount=game.manager_discount)
+    if given.design == "paper":
+        given = given.filled(period=game.period, worker_discount=game.worker_discount)
+    game, choices = choose_game(game.world, given)
+    return game, choices._asdict()
 
 
 def _goals(goals: Any) -> Any:

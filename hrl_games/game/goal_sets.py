@@ -1,6 +1,7 @@
 """Sets of goals that follow from a world's structure, each under a word such as "doorways"."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,8 @@ from numpy.typing import NDArray
 
 from hrl_games.core.arrays import Bools, Floats, Ints
 from hrl_games.core.errors import InputError
+from hrl_games.game.goals import Named
+from hrl_games.game.states import feats
 from hrl_games.worlds.graph import live_outcomes, moves, steps_from, visited_states
 from hrl_games.worlds.layout import WALL, Layout
 from hrl_games.worlds.options import one_of
@@ -16,13 +19,15 @@ from hrl_games.worlds.world import World
 N_REGIONS = 4
 
 
-def named_goals(world: World, words: str) -> list[Ints]:
+def goals_in_words(world: World, words: str) -> list[Ints | Named]:
     """The goals of one word in `GOAL_SETS`, or of several, as in "target+doorways"."""
-    goals: dict[bytes, Ints] = {}
+    goals: dict[bytes, Ints | Named] = {}
     for word in map(str.strip, words.split("+")):
         if not (found := GOAL_SETS[one_of("goals in words", word, GOAL_SETS)](world)):
             raise InputError(f"goals={word!r} gives no goal in this world")
-        goals |= {goal.tobytes(): goal for goal in found}
+        goals |= {
+            (each.goal if isinstance(each, Named) else each).tobytes(): each for each in found
+        }
     return list(goals.values())
 
 
@@ -90,9 +95,16 @@ def regions(world: World) -> list[Ints]:
     return [visited[np.argmin(steps, axis=0) == region] for region in range(len(steps))]
 
 
-GOAL_SETS: dict[str, Callable[[World], list[Ints]]] = {
+def objects(world: World, kind: str) -> list[Named]:
+    """A goal for each object of a `kind`: to open it if it is a door, or else to hold it."""
+    found = [feat for feat in feats(world) if feat.kind == kind]
+    return [Named(feat.name, np.flatnonzero(feat.done)) for feat in found]
+
+
+GOAL_SETS: dict[str, Callable[[World], list[Ints] | list[Named]]] = {
     **{each.__name__: each for each in (target, start, marked, doorways, regions, tiles, states)},
     "all": lambda world: tiles(world) if world.layout else states(world),
+    **{kind: partial(objects, kind=kind) for kind in ("key", "door", "ball", "box", "passenger")},
 }
 
 
@@ -102,16 +114,21 @@ def _layout(world: World, word: str) -> Layout:
     return world.layout
 
 
+def letters(layout: Layout) -> NDArray[np.str_]:
+    """[height, width] The map's characters."""
+    return np.array(layout.rows).view("U1").reshape(len(layout.rows), -1)
+
+
 def _floor(layout: Layout) -> Bools:
     """[height, width] The tiles that are not walls."""
-    return np.asarray(np.array(layout.rows).view("U1").reshape(len(layout.rows), -1) != WALL)
+    return np.asarray(letters(layout) != WALL)
 
 
 def _doorways(floor: Bools) -> Bools:
-    return _crossed_sideways(floor) | _crossed_sideways(floor.T).T
+    return crossed_sideways(floor) | crossed_sideways(floor.T).T
 
 
-def _crossed_sideways(floor: Bools) -> Bools:
+def crossed_sideways(floor: Bools) -> Bools:
     """[height, width] The doorways that lead from left to right."""
     padded, (height, width) = np.pad(floor, 2), floor.shape
 

@@ -1,35 +1,59 @@
 """Goal rules: ways to turn a list of goals into the worker's reward.
 
 A goal is a set of states. Write it as one state (`7`), as states (`{3, 7}`, a range, an array or a
-Boolean mask), as a tile (`(8, 1)`), or as tiles (`[(8, 1), (8, 2)]`).
+Boolean mask), as a tile (`(8, 1)`), as tiles (`[(8, 1), (8, 2)]`), or as a predicate on a `State`
+(`lambda state: state.holds("key")`). A dict of goals gives each a name.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from hrl_games.core.arrays import Floats, Ints, discount_factor, real_number
+from hrl_games.core.arrays import Bools, Floats, Ints, discount_factor, real_number
 from hrl_games.core.errors import InputError
+from hrl_games.game.states import states_where
 from hrl_games.game.terms import Terms
 from hrl_games.worlds.graph import steps_to
-from hrl_games.worlds.options import one_of
+from hrl_games.worlds.options import one_of, true_or_false
 from hrl_games.worlds.planning import steps_lost
 from hrl_games.worlds.world import World
 
 
-class GoalRule(ABC):
-    """Pays the worker `pay` for its goal, plus `world_weight` times the world's own reward."""
+@dataclass(frozen=True, eq=False)
+class Named:
+    """A goal with its name, in a list of goals."""
 
-    def __init__(self, goals: Iterable[Any], *, world_weight: float = 0.0) -> None:
+    name: str
+    goal: Any
+
+
+class GoalRule(ABC):
+    """Pays the worker `pay` for its goal, plus `world_weight` times the world's own reward.
+
+    With `ends_on_arrival`, a step into the goal ends the epoch: see `arrival_terms`.
+    """
+
+    names: tuple[str, ...] | None = None
+    ends_on_arrival = False
+
+    def __init__(
+        self, goals: Iterable[Any], *, world_weight: float = 0.0, ends_on_arrival: bool = False
+    ) -> None:
         if isinstance(goals, str) or not isinstance(goals, Iterable):
             raise InputError(f"goals must be a list of tiles or of sets of states, got {goals!r}")
-        self.goals = list(goals)
-        self._like_a_tile = isinstance(goals, tuple) and list(map(type, goals)) == [int, int]
-        if not self.goals:
+        listed = listed_goals(goals)
+        if not listed:
             raise InputError("goals is empty; a game needs at least one goal")
+        self.goals = [each.goal if isinstance(each, Named) else each for each in listed]
+        if any(names := tuple(each.name if isinstance(each, Named) else "" for each in listed)):
+            self.names = names
+        self._like_a_tile = isinstance(goals, tuple) and list(map(type, goals)) == [int, int]
         self.world_weight = real_number("world_weight", world_weight)
+        true_or_false("ends_on_arrival", ends_on_arrival)
+        self.ends_on_arrival = bool(ends_on_arrival)
 
     @abstractmethod
     def pay(self, world: World, goal: Ints) -> Floats:
@@ -42,7 +66,12 @@ class GoalRule(ABC):
             raise InputError(
                 f"goals {tile} could be a tile or two states; write [{tile}] or {self.goals}"
             )
-        return tuple(_states(world, goal) for goal in self.goals)
+        goals = tuple(_states(world, goal) for goal in self.goals)
+        for number, states in enumerate(goals):
+            if not states.size:
+                name = f" ({self.names[number]})" if self.names and self.names[number] else ""
+                raise InputError(f"goal {number}{name} holds no state")
+        return goals
 
     def table(self, world: World, goals: tuple[Ints, ...]) -> Floats:
         """[G, N] The worker's reward for each goal and outcome."""
@@ -53,7 +82,8 @@ class GoalRule(ABC):
 
     def terms(self, world: World, goals: tuple[Ints, ...]) -> Terms:
         """Which of the `goals` are allowed where, and what each outcome does to them."""
-        return Terms()
+        arrival = arrival_terms(world, goals) if self.ends_on_arrival else Terms()
+        return replace(arrival, names=self.names)
 
 
 class OnGoal(GoalRule):
@@ -91,13 +121,38 @@ class TowardGoal(GoalRule):
     """
 
     def __init__(
-        self, goals: Iterable[Any], *, world_weight: float = 0.0, discount: float = 0.99
+        self,
+        goals: Iterable[Any],
+        *,
+        world_weight: float = 0.0,
+        ends_on_arrival: bool = False,
+        discount: float = 0.99,
     ) -> None:
-        super().__init__(goals, world_weight=world_weight)
+        super().__init__(goals, world_weight=world_weight, ends_on_arrival=ends_on_arrival)
         self.discount = discount_factor("discount", discount)
 
     def pay(self, world: World, goal: Ints) -> Floats:
         return 0.0 - np.minimum(steps_lost(world, goal, self.discount), 1).ravel()[world.row]
+
+
+class TabledRule(GoalRule):
+    """Goals whose states, reward `table` [G, N] and terms are already worked out."""
+
+    def __init__(self, goals: tuple[Ints, ...], table: Floats, terms: Terms) -> None:
+        super().__init__(goals)
+        self._table, self._terms = table, terms
+
+    def pay(self, world: World, goal: Ints) -> Floats:
+        raise NotImplementedError("two such goals may share their states, so only `table` works")
+
+    def resolve(self, world: World) -> tuple[Ints, ...]:
+        return tuple(self.goals)
+
+    def table(self, world: World, goals: tuple[Ints, ...]) -> Floats:
+        return self._table
+
+    def terms(self, world: World, goals: tuple[Ints, ...]) -> Terms:
+        return self._terms
 
 
 RULES: dict[str, type[GoalRule]] = {
@@ -108,9 +163,33 @@ RULES: dict[str, type[GoalRule]] = {
 }
 
 
-def goal_rule(name: str, goals: Iterable[Any], world_weight: float = 0.0) -> GoalRule:
-    """The rule that `RULES` calls `name`."""
-    return RULES[one_of("the goal rule", name, RULES)](goals, world_weight=world_weight)
+def goal_rule(
+    name: str, goals: Iterable[Any], world_weight: float = 0.0, discount: float = 0.99
+) -> GoalRule:
+    """The rule that `RULES` calls `name`. Only "toward" has a `discount`."""
+    if one_of("the goal rule", name, RULES) == "toward":
+        return TowardGoal(goals, world_weight=world_weight, discount=discount)
+    return RULES[name](goals, world_weight=world_weight)
+
+
+def listed_goals(goals: Iterable[Any]) -> list[Any]:
+    """`goals` as a list, in which those of a dict keep their names."""
+    if not isinstance(goals, Mapping):
+        return list(goals)
+    for name in goals:
+        if not isinstance(name, str):
+            raise InputError(f"a dict of goals has their names as its keys, got the key {name!r}")
+    return [Named(name, goal) for name, goal in goals.items()]
+
+
+def arrival_terms(world: World, goals: tuple[Ints, ...]) -> Terms:
+    """A step that ends in the goal ends the epoch, and a goal that already holds is not allowed.
+
+    Such a goal would ask for nothing, or pay the worker to undo it and do it again. Where every
+    goal holds, all are allowed.
+    """
+    holds: Bools = np.array([_indicator(world, goal) > 0 for goal in goals])
+    return Terms(allowed=(~holds | holds.all(axis=0)).T, ends=holds[:, world.next_state])
 
 
 def _indicator(world: World, goal: Ints) -> Floats:
@@ -120,6 +199,8 @@ def _indicator(world: World, goal: Ints) -> Floats:
 
 
 def _states(world: World, goal: Any) -> Ints:
+    if callable(goal):
+        return states_where(world, goal)
     if isinstance(goal, tuple) and not (goal and isinstance(goal[0], tuple)):
         if world.layout is None:
             raise InputError(
@@ -139,9 +220,11 @@ def _states(world: World, goal: Any) -> Ints:
     if states.dtype == bool and states.shape == (world.n_states,):
         states = np.flatnonzero(states)
     if not states.size:
-        raise InputError("a goal holds no state")
+        return np.empty(0, np.int64)
     if states.dtype.kind not in "iu" or states.ndim > 1:
-        raise InputError(f"goal {goal!r} is not a state, a set of states or a tile (x, y)")
+        raise InputError(
+            f"goal {goal!r} is not a state, a set of states, a tile (x, y) or a predicate"
+        )
     if (outside := states[(states < 0) | (states >= world.n_states)]).size:
         raise InputError(f"goal state {outside[0]} is not from 0 to {world.n_states - 1}")
     return np.unique(states).astype(np.int64)

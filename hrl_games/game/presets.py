@@ -4,15 +4,20 @@ from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from hrl_games.core.arrays import Floats, Ints
+from hrl_games.game.defaults import Choices, choose_game
 from hrl_games.game.game import FeudalGame
-from hrl_games.game.goal_sets import named_goals
-from hrl_games.game.goals import GoalRule, goal_rule
+from hrl_games.game.goals import GoalRule
 from hrl_games.worlds.layout import Tile
 from hrl_games.worlds.world import World
 
 FIRST_ROOM_CORNERS: tuple[Tile, ...] = ((1, 1), (8, 1), (1, 8), (8, 8))
+_PAPER = Choices(
+    goals=FIRST_ROOM_CORNERS, rule="enter", world_weight=0.0, period=5, worker_discount=0.8
+)
+_MANAGER_DISCOUNT = 0.95
 
 
 def four_rooms(
@@ -22,31 +27,39 @@ def four_rooms(
     heading: str = "east",
     green: Tile = (8, 8),
     first_room: bool = False,
-    goals: Iterable[Any] | str = FIRST_ROOM_CORNERS,
-    rule: str = "enter",
-    world_weight: float = 0.0,
-    period: int = 5,
-    manager_discount: float = 0.95,
-    worker_discount: float = 0.8,
+    design: str = "paper",
+    goals: Iterable[Any] | str | None = None,
+    rule: str | None = None,
+    world_weight: float | None = None,
+    period: int | None = None,
+    manager_discount: float | None = None,
+    worker_discount: float | None = None,
+    ends_on_arrival: bool | None = None,
+    worker_horizon: str | None = None,
+    reach: int | None = None,
+    goal_cost: ArrayLike | None = None,
+    switch_cost: float | None = None,
 ) -> FeudalGame:
     """The default game. The paper gives none of these settings, so they are this library's.
 
-    `goals` lists tiles or sets of states, or is a word such as "all" or "doorways". `rule` is
-    "enter", "on", "distance" or "toward". The first five arguments are those of `four_rooms_world`.
+    The first five arguments are those of `four_rooms_world`, and the rest those of `default_game`.
+    The manager's discount is 0.95. In the design "paper", the goals are the first room's corners,
+    the rule is "enter" with no weight on the world, the period is 5 and the worker's discount 0.8.
     """
+    arguments = locals()
     from hrl_games.worlds.four_rooms import four_rooms_world
 
     world = four_rooms_world(
         layout_seed=layout_seed, start=start, heading=heading, green=green, first_room=first_room
     )
-    if isinstance(goals, str):
-        goals = named_goals(world, goals)
-    return FeudalGame(
-        world,
-        goal_rule(rule, goals, world_weight),
-        period=period,
-        manager_discount=manager_discount,
-        worker_discount=worker_discount,
+    return choose_four_rooms(world, Choices(*(arguments[name] for name in Choices._fields)))[0]
+
+
+def choose_four_rooms(world: World, given: Choices) -> tuple[FeudalGame, Choices]:
+    """`four_rooms` on its `world`, and all that was chosen for it."""
+    given = given.filled(manager_discount=_MANAGER_DISCOUNT)
+    return choose_game(
+        world, given.filled(**_PAPER._asdict()) if given.design == "paper" else given
     )
 
 

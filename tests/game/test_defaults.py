@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import hrl_games as hg
-from hrl_games.game.defaults import default_goals, is_errand
+from hrl_games.game.defaults import default_goals, heading_there_is_best
 
 ROOMS = "S..#...\n.......\n...#..G"
 
@@ -19,7 +19,7 @@ def held(game, manager):
     [(ROOMS, "target+doorways"), ("S*#.\n....\n..#G", "target+marked"), ("S.G", "target+start")],
 )
 def test_goals_follow_the_map(text, goals):
-    assert default_goals(hg.World.from_map(text), errand=True) == goals
+    assert default_goals(hg.World.from_map(text), direct=True) == goals
 
 
 @pytest.mark.parametrize(
@@ -39,8 +39,8 @@ def test_the_target_is_optimal_and_the_goals_matter(name):
     assert held(game, 1 / game.n_goals) < best - 0.05 * abs(best)
 
 
-def test_heading_for_the_target_is_near_optimal_in_every_errand():
-    rng, errands = np.random.default_rng(0), 0
+def test_heading_for_the_target_is_near_optimal_wherever_it_is_judged_so():
+    rng, judged = np.random.default_rng(0), 0
     for _ in range(150):
         moves = (
             rng.dirichlet([1, 1], (5, 2))[..., None] * np.eye(5)[rng.integers(5, size=(5, 2, 2))]
@@ -50,11 +50,11 @@ def test_heading_for_the_target_is_near_optimal_in_every_errand():
         rewards[..., 4] = rng.choice([-1, 0, 1, 1])
         ends = [0, 0, 0, rng.integers(2), 1]
         world = hg.World.from_arrays(moves.sum(axis=2), rewards, np.eye(5)[0], ends)
-        if is_errand(world, 0.9):
-            errands += 1
+        if heading_there_is_best(world, 0.9):
+            judged += 1
             game = hg.default_game(world, goals="target", manager_discount=0.9)
             assert held(game, 1.0) == pytest.approx(hg.flat_optimum(world, 0.9), rel=0.021)
-    assert 20 < errands < 130
+    assert 20 < judged < 130
 
 
 @pytest.mark.parametrize(

@@ -2,14 +2,14 @@ import numpy as np
 import pytest
 
 import hrl_games as hg
-from hrl_games.game.goal_sets import named_goals
+from hrl_games.game.goal_sets import goals_in_words
 from tests.games import ring
 
 CLASSIC = hg.load_world("classic-four-rooms")
 
 
 def tiles(world, words):
-    return [world.layout.tiles_of(goal) for goal in named_goals(world, words)]
+    return [world.layout.tiles_of(goal) for goal in goals_in_words(world, words)]
 
 
 def test_doorways():
@@ -20,27 +20,27 @@ def test_doorways():
 
 
 def test_regions_are_rooms():
-    assert [len(goal) for goal in named_goals(CLASSIC, "regions")] == [25, 30, 25, 20]
+    assert [len(goal) for goal in goals_in_words(CLASSIC, "regions")] == [25, 30, 25, 20]
 
 
 def test_regions_without_a_map_split_the_states():
-    regions = named_goals(ring(range(16)).world, "regions")
+    regions = goals_in_words(ring(range(16)).world, "regions")
     assert sorted(np.concatenate(regions)) == list(range(16))
     assert [seed in region for seed, region in zip((0, 8, 4, 12), regions, strict=True)] == [1] * 4
-    assert len(named_goals(ring([1, 2]).world, "regions")) == 2
+    assert len(goals_in_words(ring([1, 2]).world, "regions")) == 2
 
 
 def test_words_combine_and_leave_out_what_play_cannot_reach():
     world = hg.World.from_map("S*G#.", moves="turning")
     assert tiles(world, "target + marked+start") == [[(2, 0)], [(1, 0)], [(0, 0)]]
     assert tiles(world, "all") == tiles(world, "tiles+marked") == [[(0, 0)], [(1, 0)], [(2, 0)]]
-    assert len(named_goals(world, "states")) == 4 + 4 + 1
+    assert len(goals_in_words(world, "states")) == 4 + 4 + 1
 
 
 def test_the_target_is_where_the_best_outcome_leads():
     assert tiles(hg.load_world("CliffWalking-v1"), "target") == [[(11, 3)]]
     taxi = hg.load_world("Taxi")
-    assert [taxi.describe(state) for state in named_goals(taxi, "target")[0][::3]] == [
+    assert [taxi.describe(state) for state in goals_in_words(taxi, "target")[0][::3]] == [
         "tile (0, 0), passenger at red, bound for red",
         "tile (3, 4), passenger at blue, bound for blue",
     ]
@@ -56,4 +56,4 @@ def test_the_target_is_where_the_best_outcome_leads():
 )
 def test_words_that_do_not_fit_are_named(world, words, message):
     with pytest.raises(ValueError, match=message):
-        named_goals(world, words)
+        goals_in_words(world, words)

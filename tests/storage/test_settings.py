@@ -36,7 +36,7 @@ def from_text(tmp_path, text, changes=None):
         ("[world]\nperiod = 3", "Did you mean game.period?"),
         ("[world]\nnmae = 'Taxi-v4'", "Did you mean world.name?"),
         ("[worker]\nstep_size = {strat = 1}", "Did you mean worker.step_size.start?"),
-        ("[game]\nzzz = 1", "game has goals, rule"),
+        ("[game]\nzzz = 1", "game has design, goals, rule"),
         ("[game]\nrule = 'entr'", "game.rule: 'entr' is not valid. Did you mean 'enter'?"),
         ("[worker]\nlearner = 'SARSA'", "Did you mean 'sarsa'?"),
         ("[training]\nuntil = 'nash_start'", "Did you mean 'nash.start'?"),

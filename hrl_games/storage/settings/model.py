@@ -3,7 +3,7 @@
 Validating them imports nothing that they name.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from numbers import Real
 from pathlib import Path
 from typing import Annotated, Any, Self, TypeAlias
@@ -22,7 +22,8 @@ from pydantic import (
 
 from hrl_games.analysis.checks.report import CHECKS
 from hrl_games.core.errors import InputError
-from hrl_games.game.game import PLAYERS, Player
+from hrl_games.game.defaults import DESIGNS
+from hrl_games.game.game import HORIZONS, PLAYERS, Player
 from hrl_games.game.goals import RULES
 from hrl_games.game.rules import MOST_STEPS
 from hrl_games.learners.schedules import COUNTS
@@ -46,6 +47,11 @@ NEVER, DEFAULT_SEEDS = "never", 10
 
 # Setting one of a group drops the others, so that a flag can override a file.
 _RIVALS = ({"epsilon", "temperature"}, {"initial", "optimism", "initial_from"})
+# A change to one of these keys voids what was chosen in these tables.
+_DECIDES = {
+    "world.name": ("world", "game"),
+    **dict.fromkeys(("game.design", "game.ends_on_arrival", "game.reach", "game.flat"), ("game",)),
+}
 
 
 def _tile(value: Any) -> Any:
@@ -74,6 +80,13 @@ def _goals(value: Any) -> Any:
 
 def _listed(value: Any) -> Any:
     return [_listed(part) for part in value] if isinstance(value, list | tuple) else value
+
+
+def _costs(value: Any) -> Any:
+    parts = value if isinstance(value, list | tuple) else [value]
+    if not all(isinstance(part, Real) and not isinstance(part, bool) for part in parts):
+        raise ValueError(f"use a number, or a list with one for each goal; got {value!r}")
+    return _listed(value)
 
 
 def _learner(name: str) -> str:
@@ -134,12 +147,18 @@ WorldSettings: TypeAlias = Annotated[
 
 
 class GameSettings(Section):
+    design: Annotated[str, one_of(*DESIGNS)] | None = None
     goals: Annotated[JsonValue, BeforeValidator(_goals)] | None = None
     rule: Annotated[str, one_of(*RULES)] | None = None
     world_weight: float | None = None
     period: Positive | None = None
     manager_discount: Discount | None = None
     worker_discount: Discount | None = None
+    ends_on_arrival: bool | None = None
+    worker_horizon: Annotated[str, one_of(*HORIZONS)] | None = None
+    reach: Positive | None = None
+    goal_cost: Annotated[JsonValue, BeforeValidator(_costs)] | None = None
+    switch_cost: float | None = None
     flat: bool | None = None
 
 
@@ -222,6 +241,8 @@ class Settings(Section):
     training: TrainingSettings = Field(default_factory=TrainingSettings)
     check: CheckSettings = Field(default_factory=CheckSettings)
     sweep: SweepSettings | None = None
+    chosen: dict[Annotated[str, one_of("world", "game")], dict[str, JsonValue]] | None = None
+    """The `world` and `game` values that a run chose for itself. Another world drops them."""
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> Self:
@@ -238,6 +259,7 @@ class Settings(Section):
         """
         data = self.given()
         _drop_own_defaults(data, changes)
+        _drop_chosen(data, changes)
         for key, value in changes.items():
             *path, name = key.split(".")
             table = data
@@ -255,6 +277,15 @@ class Settings(Section):
         given = dotted(self.given())
         taken = {key for key in defaults if key in given or _has_rival(self.given(), key)}
         return self.changed({key: defaults[key] for key in defaults if key not in taken})
+
+    def with_chosen(self, values: Mapping[str, Any]) -> Self:
+        """`with_defaults`, and a record of which of these world and game `values` were taken."""
+        filled, chosen = self.with_defaults(values), {}
+        for name in ("world", "game"):
+            before, after = getattr(self, name).given(), getattr(filled, name).given()
+            taken = {key: after[key] for key in after if key not in before}
+            chosen[name] = (self.chosen or {}).get(name, {}) | taken
+        return filled.changed({"chosen": chosen})
 
     def seat(self, player: Player) -> SeatSettings:
         return self.manager if player == "manager" else self.worker
@@ -289,19 +320,35 @@ def _drop_rivals(data: dict[str, Any], key: str, changes: Mapping[str, Any]) -> 
             data[player].pop(rival, None)
 
 
-def _drop_own_defaults(data: dict[str, Any], changes: Mapping[str, Any]) -> None:
-    """A run saves its world's and its learners' own defaults, which another would refuse."""
+def _drop_chosen(data: dict[str, Any], changes: Mapping[str, Any]) -> None:
+    """What one world or design chose for itself is not imposed on another."""
+    now, void = dotted(data), set[str]()
+    for key, value in dotted(changes).items():
+        if key in _DECIDES and value != now.get(key):
+            void.update(_DECIDES[key])
+    if "world" in changes:
+        void.add("game")
+    for name, record in data.get("chosen", {}).items():
+        for key in list(record):
+            if name in void and data[name].get(key) == record[key]:
+                data[name].pop(key, None)
+            if name in void or name in changes or f"{name}.{key}" in changes:
+                del record[key]
 
-    def drop(table: dict[str, Any], old: dict[str, Any], new: dict[str, Any]) -> None:
-        for key in old.keys() - new.keys():
+
+def _drop_own_defaults(data: dict[str, Any], changes: Mapping[str, Any]) -> None:
+    """Drop the defaults of a learner that is replaced, and of a world where `chosen` is missing."""
+
+    def drop(table: dict[str, Any], old: dict[str, Any], kept: Iterable[str]) -> None:
+        for key in old.keys() - kept:
             if table.get(key) == old[key]:
                 del table[key]
 
-    if (
-        isinstance(name := changes.get("world.name"), str | Path)
-        and len(world := data["world"]) > 1
-    ):
-        drop(world, world_defaults(world["name"]), world_defaults(str(name)))
+    name, world = changes.get("world.name"), data["world"]
+    if isinstance(name, str | Path) and len(world) > 1 and "chosen" not in data:
+        old = world_defaults(world["name"])
+        filled_in = old.keys() <= world.keys()
+        drop(world, old, () if filled_in else world_defaults(str(name)))
     for player in PLAYERS:
         if f"{player}.learner" in changes and (options := data[player].get("options")):
             names = data[player].get("learner"), changes[f"{player}.learner"]

@@ -1,0 +1,105 @@
+"""A goal that is pursued within a region, planned for all the regions of a world at once."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from hrl_games.core.arrays import Bools, Floats, Ints
+from hrl_games.game.goals import GoalRule, TabledRule
+from hrl_games.game.states import feats
+from hrl_games.game.terms import Terms
+from hrl_games.worlds.graph import moves
+from hrl_games.worlds.world import World
+
+NOWHERE = -1
+
+
+class Task(NamedTuple):
+    """What a goal pays and where it ends. Arrays may have a first axis for several goals."""
+
+    pay: Floats
+    """[N] The worker's reward."""
+    ends: Bools
+    """[N] The outcomes that arrive, or that leave the region."""
+    aim: Ints
+    """[S] The nearest state of arrival, or `NOWHERE` if none lies this side of leaving."""
+    steps: Floats
+    """[S] The fewest steps to it."""
+
+
+def sources(world: World) -> Ints:
+    """[N] The state from which each outcome starts."""
+    return world.row // world.n_actions
+
+
+def plan_task(world: World, rule: GoalRule, region: Ints, arrives: Bools) -> Task:
+    """The task of taking one of the `arrives` [N] outcomes without leaving the `region` [S].
+
+    `rule` pays as if arrival led to a goal state, and as if leaving only wasted a step. So where
+    moves may slip, the worker fears lava more than a wrong door.
+    """
+    from scipy.sparse.csgraph import dijkstra
+
+    source, arrived = sources(world), world.n_states
+    leaves = region[source] != region[world.next_state]
+    onward = np.where(arrives, arrived, np.where(leaves, source, world.next_state))
+    actions = np.arange(world.n_actions)
+
+    def with_goal_state(column: NDArray[Any], own: ArrayLike) -> NDArray[Any]:
+        return np.append(column, np.broadcast_to(own, world.n_actions))
+
+    walled = World(
+        state=with_goal_state(source, arrived),
+        action=with_goal_state(world.row % world.n_actions, actions),
+        probability=with_goal_state(world.probability, 1.0),
+        next_state=with_goal_state(onward, arrived),
+        reward=np.zeros(world.n_outcomes + world.n_actions),
+        terminated=with_goal_state(world.terminated | arrives, True),
+        start=np.append(world.start, 0),
+        n_actions=world.n_actions,
+    )
+    pay = rule.pay(walled, np.array([arrived]))[: world.n_outcomes]
+
+    landing = np.full(world.n_states, NOWHERE)
+    landing[source[arrives]] = world.next_state[arrives]
+    steps, _, nearest = dijkstra(
+        moves(world, ~(leaves | arrives | world.terminated)).T,
+        indices=np.flatnonzero(landing != NOWHERE),
+        unweighted=True,
+        min_only=True,
+        return_predecessors=True,
+    )
+    aim = np.where(np.isfinite(steps), landing[np.maximum(nearest, 0)], NOWHERE)
+    return Task(pay + rule.world_weight * world.reward, arrives | leaves, aim, steps + 1)
+
+
+def pickups(world: World) -> list[tuple[str, Bools]]:
+    """For each object that can be carried: its goal in words, and the outcomes [N] that lift it.
+
+    Doors need no goal, since the worker opens one on its way through.
+    """
+    source, going_on = sources(world), ~world.terminated
+    lifts = [
+        (feat.name, feat.done[world.next_state] & ~feat.done[source] & going_on)
+        for feat in feats(world)
+        if feat.kind != "door"
+    ]
+    return [(name, arrives) for name, arrives in lifts if arrives.any()]
+
+
+class Design(NamedTuple):
+    rule: GoalRule
+    longest_way: int
+    """The most steps that a goal needs at best, from a state where it is allowed."""
+
+
+def as_design(names: list[str], tasks: list[Task], next_goal: Ints | None = None) -> Design:
+    """A goal for each task, allowed where it can arrive. Where none can, the first is allowed."""
+    pay, ends, aims, steps = map(np.array, zip(*tasks, strict=True))
+    possible = aims != NOWHERE
+    allowed = possible.T.copy()
+    allowed[~possible.any(axis=0), 0] = True
+    goals = tuple(np.unique(aim[aim != NOWHERE]) for aim in aims)
+    terms = Terms(allowed, ends, next_goal, names=tuple(names), aims=aims.T.copy())
+    return Design(TabledRule(goals, pay, terms), int(steps[possible].max(initial=1)))
