@@ -5,13 +5,12 @@ from pathlib import Path
 from typing import Any, cast
 
 from hrl_games.core.errors import InputError, blaming
-from hrl_games.experiments.transfer import require_same_meaning
+from hrl_games.experiments.transfer import carried_pair
 from hrl_games.game.game import PLAYERS
 from hrl_games.learners.exploration import Boltzmann, EpsilonGreedy
 from hrl_games.learners.protocol import Learner, Seat
 from hrl_games.learners.q_learning import QLearning
 from hrl_games.learners.schedules import Schedule, as_schedule
-from hrl_games.storage.arrays import load_pair
 from hrl_games.storage.settings.model import ScheduleSettings, SeatSettings, Settings
 from hrl_games.storage.settings.own_defaults import learner_defaults
 from hrl_games.training.catalog import LEARNERS, make_learner
@@ -37,9 +36,7 @@ def build_learner(settings: SeatSettings, seat: Seat) -> Learner:
             temperature = _schedule("temperature", settings.temperature, default)
             options["exploration"] = Boltzmann(temperature)
         if settings.initial_from:
-            options |= _saved_start(settings.initial_from, name, seat)
-            if not settings.from_any_game:
-                require_same_meaning(Path(settings.initial_from), seat.game, seat.player)
+            options |= _saved_start(settings.initial_from, name, seat, bool(settings.from_any_game))
         for key, value in (settings.options or {}).items():
             decays = isinstance(value, dict) and set(value) == set(Schedule._fields)
             options[key] = Schedule(**cast(Any, value)) if decays else value
@@ -93,8 +90,8 @@ def _schedule(name: str, settings: ScheduleSettings, default: dict[str, Any]) ->
     return Schedule(**fields)
 
 
-def _saved_start(path: str, learner: str, seat: Seat) -> dict[str, Any]:
-    pair = load_pair(path)
+def _saved_start(path: str, learner: str, seat: Seat, any_game: bool) -> dict[str, Any]:
+    pair = carried_pair(Path(path), seat.game, seat.player, any_game)
     if learner == "frozen":
         pair.policy(seat.game, seat.player)  # a wrong shape is the first thing to report
         return {"policy": pair}

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 import hrl_games as hg
-from hrl_games.experiments.transfer import difference
+from hrl_games.experiments.matching import difference
+from tests.designs import designed
 
 UNTRAINED = {"training": {"episodes": 0, "engine": "python"}}
 MAZE = "S.#G\n....\n#..."
@@ -98,3 +99,98 @@ def test_games_without_a_map_or_a_rule():
     game = hg.random_game()
     swapped = hg.FeudalGame(game.world, game.worker_reward[:, ::-1, 0], period=game.period)
     assert difference(game, swapped) == f"goal 0 was goal {game.n_goals - 1} there"
+
+
+MINIGRID = {
+    "world.name": "MiniGrid-FourRooms-v0",
+    "world.agent_pos": [1, 1],
+    "world.goal_pos": [2, 5],
+}
+DOORWAY = "S.#..\n.....\n..#.G"
+
+
+@pytest.mark.parametrize("design", ["paper", "options", "relative"])
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        (MINIGRID, {"world.goal_pos": [15, 12]}),
+        (MINIGRID, {"world.agent_pos": [3, 3]}),
+        ({}, {"world.green": [17, 17]}),
+        ({"map": DOORWAY}, {"world.target": [1, 2], "world.start": [4, 0]}),
+    ],
+    ids=str,
+)
+def test_each_row_goes_to_the_same_tile_and_heading(start_from, tmp_path, old, new, design):
+    settings = start_from(old | {"game.design": design}, new)
+    run = hg.run_experiment(settings.changed({"manager.initial_from": str(tmp_path / "old")}))
+    saved = hg.open_run(tmp_path / "old")
+    numbers = {saved.game.world.describe(state): state for state in range(saved.game.n_states)}
+    for state in range(run.game.n_states):
+        if (before := numbers.get(run.game.world.describe(state))) is None:
+            assert (run.pair.worker_q[state] == saved.pair.worker_q.max()).all()
+            continue
+        assert np.array_equal(run.pair.worker_q[state], saved.pair.worker_q[before])
+        both = run.game.allowed[state] & saved.game.allowed[before]
+        assert np.array_equal(run.pair.manager_q[state, both], saved.pair.manager_q[before, both])
+
+
+@pytest.mark.parametrize(
+    "game",
+    [{"game.design": "options"}, {"game.design": "relative"}, {"game.ends_on_arrival": True}],
+    ids=str,
+)
+def test_the_target_may_move_to_any_tile(game):
+    def at(target):
+        world = hg.World.from_map(DOORWAY, target=target)
+        options = {key.removeprefix("game."): value for key, value in game.items()}
+        goals = None if "design" in options else "target+start"
+        return hg.default_game(world, goals=goals, **options)
+
+    for tile in at((4, 2)).world.layout.tiles_of()[1:]:
+        assert difference(at((4, 2)), at(tile)) is None
+
+
+def test_the_target_of_options_may_move_without_a_map():
+    def chain(end):
+        steps = np.eye(40)[np.clip(np.arange(40)[:, None] + [-1, 1], 0, 39)]
+        steps[end] = np.eye(40)[end]
+        last = np.arange(40) == end
+        world = hg.World.from_arrays(steps, last[None, None], np.eye(40)[20], last)
+        return hg.default_game(world, design="options")
+
+    assert [difference(chain(39), chain(end)) for end in (0, 7, 25)] == [None] * 3
+
+
+def test_a_frozen_manager_gives_only_what_the_new_game_allows(tmp_path):
+    game = hg.four_rooms(design="options")
+    only_target = np.where(game.allowed[:, :1], np.eye(5)[0], game.allowed / 2)
+    settings = hg.load_settings(UNTRAINED, {"game.design": "options"})
+    hg.run_experiment(settings, tmp_path / "old", pictures=False)
+    hg.save_pair(hg.Pair(manager_policy=only_target), tmp_path / "old/policy.npz")
+    frozen = {"learner": "frozen", "initial_from": str(tmp_path / "old/policy.npz")}
+    run = hg.run_experiment(settings.changed({"manager": frozen, "world.green": [17, 17]}))
+    # The first room has ways out to the east and the south.
+    assert run.pair.policy(run.game, "manager")[0].tolist() == [0, 0.5, 0.5, 0, 0]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "fault"),
+    [
+        ({"map": DOORWAY}, {"world.target": [2, 1]}, r"target lies on goal 1 at tile \(2, 1\)"),
+        ({"game.design": "options"}, {"game.design": "relative"}, "another design"),
+        ({"game.design": "relative"}, {"game.reach": 3}, "another reach$"),
+        ({}, {"game.period": 3}, "its period was 5, not 3$"),
+        ({}, {"game.worker_horizon": "epoch"}, "worker_horizon was 'game'.*any-game"),
+        ({"game.worker_horizon": "epoch"}, {"game.ends_on_arrival": True}, "epochs ended"),
+    ],
+    ids=str,
+)
+def test_other_terms_are_named(start_from, old, new, fault):
+    with pytest.raises(hg.InputError, match=fault):
+        hg.run_experiment(start_from(old, new))
+
+
+def test_other_allowed_goals_make_another_game():
+    game = hg.random_game()
+    assert difference(game, designed(game, ["allowed"])) == "it allowed other goals"
+    assert difference(game, designed(game, ["manager_reward"])) is None
