@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 from gymnasium.spaces import Space
 from pettingzoo import AECEnv
 from pettingzoo.utils.wrappers import BaseWrapper
@@ -38,6 +39,18 @@ class EncodedEnv(BaseWrapper):  # type: ignore[misc]
             setattr(self.env, name, value)
         else:
             super().__setattr__(name, value)
+
+    @property
+    def infos(self) -> dict[str, dict[str, Any]]:
+        """The game's own, with each `action_mask` as long as the action space here."""
+        infos: dict[str, dict[str, Any]] = self.env.infos
+        if self.encoding.equal_spaces:
+            for agent, info in infos.items():
+                if "action_mask" in info and len(info["action_mask"]) < self.action_spaces[agent].n:
+                    mask = np.zeros(self.action_spaces[agent].n, np.int8)
+                    mask[: len(info["action_mask"])] = info["action_mask"]
+                    info["action_mask"] = mask
+        return infos
 
     def observation_space(self, agent: str) -> Space[Any]:
         return self.observation_spaces[agent]

@@ -11,6 +11,8 @@ from hrl_games.core.arrays import Ints, instance
 from hrl_games.core.errors import InputError
 from hrl_games.game.env import legal_action
 from hrl_games.game.game import PLAYERS, FeudalGame, Player
+from hrl_games.game.observations import Sizes, worker_observation, worker_point
+from hrl_games.game.rules import Position
 from hrl_games.learners.protocol import Seat
 from hrl_games.worlds.world import World
 
@@ -24,7 +26,8 @@ class Encoding:
     column, row, heading and objects where the world has a map), then the worker's goal and clock.
 
     With `equal_spaces` both players have the same spaces, and an observation is a dictionary of
-    "observation" and "action_mask". With `idle_turns` a player also observes the other's turns.
+    "observation" and "action_mask". With `idle_turns` a player also observes the other's turns,
+    and with `pauses` the ticks in which neither moves.
     """
 
     def __init__(
@@ -34,11 +37,13 @@ class Encoding:
         equal_spaces: bool = False,
         *,
         idle_turns: bool = False,
+        pauses: bool = False,
     ) -> None:
         if observations not in get_args(Observations):
             raise InputError(f"observations must be 'index' or 'factored', got {observations!r}")
         self.game, self.factored = instance("game", game, FeudalGame), observations == "factored"
         self.equal_spaces, self.idle_turns = bool(equal_spaces), idle_turns
+        self.pauses = pauses
         self._shapes = {player: Seat(game, player).shape for player in PLAYERS}
         if self.factored:
             self._state_columns, self._state_width = _state_columns(game.world)
@@ -53,9 +58,10 @@ class Encoding:
         """The length of a factored observation, or the number of indices."""
         if self.factored:
             short = player == "manager" and not (self.equal_spaces or self.idle_turns)
-            return self._state_width + (0 if short else self.game.n_goals + self.game.period)
+            beyond_state = self.game.n_goals + self.game.period + self.pauses
+            return self._state_width + (0 if short else beyond_state)
         if self.idle_turns:
-            return self._shapes["manager"][0] + self._shapes["worker"][0]
+            return self._shapes["manager"][0] + self._shapes["worker"][0] * (1 + self.pauses)
         return self._shapes["worker" if self.equal_spaces else player][0]
 
     def action_space(self, player: Player) -> spaces.Discrete[np.int64]:
@@ -69,10 +75,18 @@ class Encoding:
         mask = spaces.Box(0, 1, (self.n_actions(player),), np.int8)
         return spaces.Dict({"observation": space, "action_mask": mask})
 
-    def mask(self, player: Player, only: int | None = None) -> NDArray[np.int8]:
-        """[actions] 1 for each of a player's own actions, or for `only` one."""
+    def mask(self, player: Player, index: int | Ints) -> NDArray[np.int8]:
+        """[actions] or [B, actions] 1 for each action that `player` may play on seeing `index`."""
+        batch = index.shape if isinstance(index, np.ndarray) else ()
+        mask = np.zeros((*batch, self.n_actions(player)), np.int8)
+        own = self._shapes[player][1]
+        mask[..., :own] = self.game.allowed[index] if player == "manager" else 1
+        return mask
+
+    def idle_mask(self, player: Player, held: int) -> NDArray[np.int8]:
+        """[actions] 1 for the action `held` alone."""
         mask = np.zeros(self.n_actions(player), np.int8)
-        mask[slice(self._shapes[player][1]) if only is None else only] = 1
+        mask[held] = 1
         return mask
 
     def encode(self, player: Player, index: int | Ints) -> Any:
@@ -80,21 +94,30 @@ class Encoding:
         observation = self.features(player, index) if self.factored else np.int64(index)
         if not self.equal_spaces:
             return observation
-        mask = self.mask(player)
-        masks = np.tile(mask, (len(index), 1)) if isinstance(index, np.ndarray) else mask
-        return {"observation": observation, "action_mask": masks}
+        return {"observation": observation, "action_mask": self.mask(player, index)}
 
-    def encode_idle(self, player: Player, index: int, held: int) -> Any:
-        """What `player` observes while the other, who observes `index`, has the turn.
+    def encode_idle(self, player: Player, mover: Player | None, index: int, held: int) -> Any:
+        """What `player` observes while the other, who observes `index`, is the `mover`.
 
-        Indices go on after the player's own, and the mask allows only the action `held`.
+        With no mover it is the pause before the worker observes `index`. Indices go on after the
+        player's own, with pauses last. The mask allows only the action `held`.
         """
-        observation: Any = np.int64(self._shapes[player][0] + index)
+        observation: Any
         if self.factored:
-            observation = self.features(other_player(player), index)
+            observation = self.tick_features(mover, index)
+        else:
+            before = [player] if mover else PLAYERS
+            observation = np.int64(sum(self._shapes[each][0] for each in before) + index)
         if not self.equal_spaces:
             return observation
-        return {"observation": observation, "action_mask": self.mask(player, held)}
+        return {"observation": observation, "action_mask": self.idle_mask(player, held)}
+
+    def tick_features(self, mover: Player | None, index: int) -> NDArray[np.float32]:
+        """[width] The `mover`'s features. In a pause, the worker's with the last column set."""
+        features = self.features(mover or "worker", index)
+        if mover is None:
+            features[-1] = 1
+        return features
 
     def features(self, player: Player, index: int | Ints) -> NDArray[np.float32]:
         """[width] or [B, width] A factored observation. The manager's has no goal and no clock."""
@@ -103,17 +126,27 @@ class Encoding:
         rows: Sequence[Any] = [np.arange(len(out))] if batch else []
         state = index
         if player == "worker":
-            rest, clock = divmod(index, self.game.period)
-            state, goal = divmod(rest, self.game.n_goals)
+            state, goal, clock = worker_point(self.game, index)
             out[*rows, self._state_width + goal] = 1
             out[*rows, self._state_width + self.game.n_goals + clock] = 1
         out[*rows, self._state_columns[:, state]] = 1
         return out
 
-    def decode(self, player: Player, action: Any) -> int:
-        """`action` as an int, if it is one of `player`'s own."""
+    def decode(self, player: Player, action: Any, state: int) -> int:
+        """`action` as an int, if `player` may play it in the world's `state`."""
         masked = ", as its action mask shows" if self.equal_spaces else ""
-        return legal_action(f"the {player}", action, self._shapes[player][1], masked)
+        move = legal_action(f"the {player}", action, self._shapes[player][1], masked)
+        if player == "manager" and not self.game.allowed[state, move]:
+            raise InputError(self.game.forbidden(state, move))
+        return move
+
+
+def observed(sizes: Sizes, player: Player, position: Position) -> int:
+    """The index that `player` observes at `position`."""
+    if player == "manager":
+        return position.state
+    index: int = worker_observation(sizes, position.state, position.goal, position.clock)
+    return index
 
 
 def other_player(player: Player) -> Player:

@@ -19,6 +19,7 @@ class Episode(NamedTuple):
 
     states: tuple[int, ...]
     goals: tuple[int, ...]
+    """The goal in force, which may have moved since the manager gave it."""
     actions: tuple[int, ...]
     reward: float
     """The total of the environment's own reward, which shrinks with the time taken."""

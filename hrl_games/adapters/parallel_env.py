@@ -8,6 +8,9 @@ make that harmless.
   action has no effect, and value flows back through them to the action that earned it.
 - Each agent's discount d has `d**(T + 1) == gamma**T`, and its rewards are weighted so that the
   return from an epoch's start is exactly the game's (Eqs. 4 and 6).
+
+No d fits epochs of several lengths. There every step takes two ticks, and `d**2 == gamma`: first
+the manager's, or in mid-epoch a pause in which neither acts, and then the worker's.
 """
 
 from collections.abc import Mapping
@@ -19,25 +22,25 @@ from numpy.typing import NDArray
 from pettingzoo import ParallelEnv
 
 from hrl_games.adapters.encoded_env import PLAYER_OF
-from hrl_games.adapters.encoding import Encoding, Observations
+from hrl_games.adapters.encoding import Encoding, Observations, observed
 from hrl_games.core.arrays import Floats
 from hrl_games.core.errors import InputError
 from hrl_games.core.random import stream
 from hrl_games.game import rules
 from hrl_games.game.env import MANAGER, WORKER
-from hrl_games.game.game import FeudalGame
-from hrl_games.game.observations import worker_observation
+from hrl_games.game.game import FeudalGame, Player
 from hrl_games.game.screen import Screen
 
 
-def tick_discount(step_discount: float, period: int) -> float:
-    """The discount that makes an epoch's T + 1 ticks count as its T steps."""
-    return float(step_discount ** (period / (period + 1)))
+def tick_discount(game: FeudalGame, step_discount: float) -> float:
+    """The discount that makes the shortest epoch's k + 1 ticks count as its k steps."""
+    return float(step_discount ** (game.shortest_epoch / (game.shortest_epoch + 1)))
 
 
-def clock_weights(step_discount: float, period: int) -> Floats:
+def clock_weights(game: FeudalGame, step_discount: float) -> Floats:
     """[T] What makes up for `tick_discount` within an epoch. It scales the worker's values too."""
-    return (step_discount / tick_discount(step_discount, period)) ** np.arange(period, dtype=float)
+    steps = np.arange(game.period, dtype=float) % game.shortest_epoch
+    return (step_discount / tick_discount(game, step_discount)) ** steps
 
 
 class ParallelFeudalEnv(ParallelEnv):  # type: ignore[misc]
@@ -47,6 +50,9 @@ class ParallelFeudalEnv(ParallelEnv):  # type: ignore[misc]
     (0 on termination), the unweighted `raw_reward` and an `action_mask`, which ties an idle agent
     to its last action. If time runs out at an epoch's end, the manager has one more tick, so that
     the worker's last observation holds a goal.
+
+    If the worker's horizon is the epoch, each epoch's end terminates the worker and truncates the
+    manager. Then `info["goes_on"]` is true, and a `reset` without a seed resumes play.
     """
 
     metadata: ClassVar[dict[str, Any]] = {
@@ -65,8 +71,9 @@ class ParallelFeudalEnv(ParallelEnv):  # type: ignore[misc]
         equal_spaces: bool = False,
         render_mode: str | None = None,
     ) -> None:
-        self.encoding = Encoding(game, observations, equal_spaces, idle_turns=True)
         self._rules = rules.interpreted(rules.make_rules(game, max_steps))
+        pauses = game.shortest_epoch < game.period
+        self.encoding = Encoding(game, observations, equal_spaces, idle_turns=True, pauses=pauses)
         self._screen = Screen(game, render_mode)
         self.game, self.max_steps, self.render_mode = game, self._rules.max_steps, render_mode
         self.possible_agents = [MANAGER, WORKER]
@@ -74,14 +81,16 @@ class ParallelFeudalEnv(ParallelEnv):  # type: ignore[misc]
         seats = PLAYER_OF.items()
         self.observation_spaces = {a: self.encoding.observation_space(p) for a, p in seats}
         self.action_spaces = {a: self.encoding.action_space(p) for a, p in seats}
-        self._state = Encoding(game, "factored", idle_turns=True)
+        self._state = Encoding(game, "factored", idle_turns=True, pauses=pauses)
         self.state_space = Box(0, 1, (self._state.width("worker"),), np.float32)
         steps = {MANAGER: game.manager_discount, WORKER: game.worker_discount}
-        self.discounts = {a: tick_discount(step, game.period) for a, step in steps.items()}
-        weights = {a: clock_weights(step, game.period) for a, step in steps.items()}
+        self.discounts = {a: tick_discount(game, step) for a, step in steps.items()}
+        weights = {a: clock_weights(game, step) for a, step in steps.items()}
         weights[MANAGER] /= self.discounts[MANAGER]  # its own tick comes before the first step
         self._weights = {agent: each.tolist() for agent, each in weights.items()}
         self.np_random = stream(None, "world")
+        self._mover: Player | None = "manager"
+        self._goes_on = False
 
     def observation_space(self, agent: str) -> Space[Any]:
         return self.observation_spaces[agent]
@@ -94,68 +103,87 @@ class ParallelFeudalEnv(ParallelEnv):  # type: ignore[misc]
     ) -> tuple[dict[str, Any], dict[str, Any]]:
         if seed is not None:
             self.np_random = stream(seed, "world")
-        self.position = rules.begin(self._rules, self.np_random)
-        self.agents, self._mover = [MANAGER, WORKER], MANAGER
-        return self._observe(dict.fromkeys(self.agents, 0.0))
+        if seed is not None or not self._goes_on:
+            self.position = rules.begin(self._rules, self.np_random)
+        self.agents, self._mover, self._goes_on = [MANAGER, WORKER], "manager", False
+        return self._observe(dict.fromkeys(self.agents, 0.0), dict.fromkeys(self.agents, False))
 
     def step(self, actions: Mapping[str, Any]) -> tuple[dict[str, Any], ...]:
         if not self.agents:
             raise InputError("no episode is under way; call reset() first")
-        if not isinstance(actions, Mapping) or self._mover not in actions:
-            raise InputError(f"actions must be a dictionary with an action for {self._mover}")
-        game, agents, clock = self._rules, self.possible_agents, self.position.clock
-        move = self.encoding.decode(PLAYER_OF[self._mover], actions[self._mover])
-        if self._mover == MANAGER:
-            self.position, self._mover = rules.assign(self.position, move), WORKER
-            raw = dict.fromkeys(agents, 0.0)
-        else:
-            self.position = rules.advance(game, self.position, move, self.np_random)
-            self._mover = MANAGER if rules.needs_goal(self.position) else WORKER
-            raw = {MANAGER: self.position.last_reward, WORKER: self.position.last_pay}
-        over = self._mover == WORKER and rules.is_over(game, self.position)
-        terminated = self.position.terminated
+        agents, clock = self.possible_agents, self.position.clock
+        raw = self._tick(actions)
+        terminated, game_over = self.position.terminated, rules.is_over(self._rules, self.position)
+        at_horizon = self._mover == "manager" and self.game.worker_horizon == "epoch"
+        over = at_horizon or (game_over and self._mover == "worker")
+        self._goes_on = over and not game_over
         if over:
             self.agents = []
-        observations, infos = self._observe(raw)
+        terminations = {MANAGER: terminated, WORKER: terminated or at_horizon}
+        observations, infos = self._observe(raw, terminations)
         return (
             observations,
             {agent: raw[agent] * self._weights[agent][clock] for agent in agents},
-            dict.fromkeys(agents, terminated),
-            dict.fromkeys(agents, over and not terminated),
+            terminations,
+            {agent: over and not terminations[agent] for agent in agents},
             infos,
         )
 
     def state(self) -> NDArray[np.float32]:
         """The mover's factored observation, for a central critic."""
-        return self._state.features(PLAYER_OF[self._mover], self._index())
+        return self._state.tick_features(self._mover, self._index())
 
     def render(self) -> NDArray[np.uint8] | str | None:
-        chosen = self.position.steps > 0 or self._mover == WORKER
+        chosen = self.position.steps > 0 or self._mover == "worker"
         return self._screen.show(self.position, chosen)
 
     def close(self) -> None:
         self._screen.close()
 
-    def _index(self) -> int:
-        if self._mover == MANAGER:
-            return self.position.state
-        index: int = worker_observation(self._rules, *self.position[:3])
-        return index
+    def _tick(self, actions: Mapping[str, Any]) -> dict[str, float]:
+        """Play the mover's action, if there is a mover, and give the raw rewards."""
+        if self._mover == "worker":
+            move = self._move("worker", WORKER, actions)
+            self.position = position = rules.advance(
+                self._rules, self.position, move, self.np_random
+            )
+            if rules.needs_goal(position):
+                self._mover = "manager"
+            elif self.encoding.pauses and not position.terminated:
+                self._mover = None
+            return {MANAGER: position.last_manager_pay, WORKER: position.last_pay}
+        if self._mover == "manager":
+            self.position = rules.assign(self.position, self._move("manager", MANAGER, actions))
+        self._mover = "worker"
+        return {MANAGER: 0.0, WORKER: 0.0}
 
-    def _observe(self, raw: dict[str, float]) -> tuple[dict[str, Any], dict[str, Any]]:
+    def _move(self, player: Player, agent: str, actions: Mapping[str, Any]) -> int:
+        if not isinstance(actions, Mapping) or agent not in actions:
+            raise InputError(f"actions must be a dictionary with an action for {agent}")
+        return self.encoding.decode(player, actions[agent], self.position.state)
+
+    def _index(self) -> int:
+        return observed(self._rules, self._mover or "worker", self.position)
+
+    def _observe(
+        self, raw: dict[str, float], terminations: dict[str, bool]
+    ) -> tuple[dict[str, Any], dict[str, Any]]:
         position, encoding, index = self.position, self.encoding, self._index()
-        held = {MANAGER: position.goal, WORKER: max(position.last_action, 0)}
+        held = {MANAGER: position.epoch_goal, WORKER: max(position.last_action, 0)}
         observations, infos = {}, {}
         for agent, player in PLAYER_OF.items():
-            if acting := agent == self._mover:
+            if acting := player == self._mover:
                 observations[agent] = encoding.encode(player, index)
+                mask = encoding.mask(player, index)
             else:
-                observations[agent] = encoding.encode_idle(player, index, held[agent])
+                observations[agent] = encoding.encode_idle(player, self._mover, index, held[agent])
+                mask = encoding.idle_mask(player, held[agent])
             infos[agent] = {
                 "acting": acting,
-                "discount": 0.0 if position.terminated else self.discounts[agent],
+                "discount": 0.0 if terminations[agent] else self.discounts[agent],
                 "raw_reward": raw[agent],
-                "action_mask": encoding.mask(player, None if acting else held[agent]),
+                "action_mask": mask,
+                "goes_on": self._goes_on,
             }
         if self.render_mode == "human":
             self.render()

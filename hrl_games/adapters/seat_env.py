@@ -2,19 +2,20 @@
 
 import copy
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import gymnasium
+import numpy as np
 from gymnasium.envs.registration import EnvSpec
 from numpy.random import SFC64, Generator
+from numpy.typing import NDArray
 
-from hrl_games.adapters.encoding import Encoding, Observations, other_player
-from hrl_games.core.arrays import whole_number
+from hrl_games.adapters.encoding import Encoding, Observations, observed, other_player
+from hrl_games.core.arrays import Bools, instance, whole_number
 from hrl_games.core.errors import InputError
 from hrl_games.core.random import stream
 from hrl_games.game import rules
 from hrl_games.game.game import FeudalGame, Player, check_player
-from hrl_games.game.observations import worker_observation
 from hrl_games.game.pair import Pair
 from hrl_games.game.screen import Screen
 from hrl_games.learners.frozen import Frozen
@@ -22,6 +23,15 @@ from hrl_games.learners.protocol import Learner, Seat, Transition
 from hrl_games.learners.q_learning import QLearning
 from hrl_games.learners.seating import agent_arrays, seat_learner
 from hrl_games.training import order
+
+
+class _Step(NamedTuple):
+    """What came of the outside player's action."""
+
+    reward: float
+    discount: float
+    world_reward: float
+    out_of_time: bool
 
 
 class _StandIn:
@@ -58,8 +68,14 @@ class SeatEnv(gymnasium.Env[Any, Any]):
     `other` sits in the other seat: a `Pair`, which is frozen, or a learner, by default
     `QLearning()`. A learner keeps what it has learned through every `reset`, seeded or not.
 
-    The manager's step is a whole epoch, and its reward is discounted within it (Eq. 8a). So that
-    no epoch is cut short, its `max_steps` is rounded up to a multiple of the period.
+    The manager's step is a whole epoch, and its reward is discounted within it (Eq. 8a). No epoch
+    is cut short: the one in which `max_steps` falls is played to its end.
+
+    Where epochs vary in length, so does the manager's discount. With `fixed_discount` its step is
+    then one step of the world, and in mid-epoch it observes what the worker does, and is idle.
+
+    A worker whose horizon is the epoch terminates at each epoch's end. Then `info["goes_on"]` is
+    true, and a `reset` without a seed resumes play.
     """
 
     metadata = {"render_modes": list(Screen.MODES), "render_fps": Screen.FPS}  # noqa: RUF012
@@ -74,18 +90,23 @@ class SeatEnv(gymnasium.Env[Any, Any]):
         max_steps: int = 300,
         observations: Observations = "index",
         equal_spaces: bool = False,
+        fixed_discount: bool = False,
         render_mode: str | None = None,
     ) -> None:
-        self.encoding = Encoding(game, observations, equal_spaces)
-        self.game, self.player, self.render_mode = game, check_player(player), render_mode
-        self.max_steps = whole_number("max_steps", max_steps, 1)
+        self.game, self.player = instance("game", game, FeudalGame), check_player(player)
+        self.render_mode, self.max_steps = render_mode, whole_number("max_steps", max_steps, 1)
+        overrun = 0
         if player == "manager":
-            self.max_steps += -self.max_steps % game.period
-        self.discount = game.discount(player)
+            self.max_steps += -self.max_steps % game.shortest_epoch
+            overrun = game.period - game.shortest_epoch
+        self._stepwise = overrun > 0 and bool(fixed_discount)
+        self._discount_varies = overrun > 0 and not fixed_discount
+        self._discount = game.discount(player)
+        self.encoding = Encoding(game, observations, equal_spaces, idle_turns=self._stepwise)
         self.observation_space = self.encoding.observation_space(player)
         self.action_space = self.encoding.action_space(player)
         self.episodes = 0
-        """How many have been started."""
+        """How many of the game's have been started."""
 
         other = QLearning() if other is None else other
         learner = Frozen(other) if isinstance(other, Pair) else other
@@ -100,15 +121,27 @@ class SeatEnv(gymnasium.Env[Any, Any]):
             "max_steps": max_steps,
             "observations": observations,
             "equal_spaces": equal_spaces,
+            "fixed_discount": fixed_discount,
             "render_mode": render_mode,
         }
         self.spec = EnvSpec("hrl_games/seat-v0", f"{__name__}:make_seat_env", kwargs=arguments)
-        self._rules = rules.interpreted(rules.make_rules(game, self.max_steps))
+        self._rules = rules.interpreted(rules.make_rules(game, self.max_steps + overrun))
         self._screen = Screen(game, render_mode)
         self._stand_in = _StandIn()
         self._last_goals: dict[int, int] = {}
-        self._under_way = self._unsettled = False
+        self._under_way = self._unsettled = self._goes_on = False
         self._seed(None)
+
+    @property
+    def discount(self) -> float:
+        """The one discount of every step that does not terminate."""
+        if self._discount_varies:
+            raise InputError(
+                "this game's epochs vary in length, and so does the manager's discount. Bootstrap "
+                'with info["discount"], or for a library with one gamma, make the SeatEnv with '
+                "fixed_discount=True"
+            )
+        return self._discount
 
     @property
     def spec(self) -> EnvSpec | None:
@@ -123,40 +156,33 @@ class SeatEnv(gymnasium.Env[Any, Any]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
-        if self._unsettled and self.position.state in self._last_goals:
-            self._give(self._last_goals[self.position.state])
-        if seed is not None:
-            self._seed(seed)
-        self._under_way, self._unsettled = True, False
-        self.position = rules.begin(self._rules, self.np_random)
-        if self.player == "manager":
-            return self._show(self.position.state), {}
-        self._open()
-        return self._show(worker_observation(self._rules, *self.position[:3])), {}
+        if seed is not None or not self._goes_on:
+            self._begin(seed)
+        self._goes_on = False
+        return self._show(), {"action_mask": self._mask()}
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         if not self._under_way:
             raise InputError("no episode is under way; call reset() first")
-        game, move = self._rules, self.encoding.decode(self.player, action)
-        if self.player == "manager":
-            self._give(move)
-            world_reward = self._worker_step()
-            while not rules.epoch_ended(self.position):
-                world_reward += self._worker_step()
-            transition = order.manager_transition(game, self.position)
-        else:
-            self._stand_in.move = move
-            world_reward = self._worker_step()
-            transition = order.worker_transition(game, self.position)
-        over, terminated = rules.is_over(game, self.position), self.position.terminated
-        self._under_way = not over
+        play = self._manage if self.player == "manager" else self._work
+        reward, discount, world_reward, out_of_time = play(action)
+        terminated = self.position.terminated or discount == 0 < self._discount
+        self._under_way = not (self.position.terminated or out_of_time)
+        self._goes_on = terminated and self._under_way
         info = {
-            "discount": transition.discount,
+            "discount": discount,
             "world_reward": world_reward,
-            "needs_goal": over and self._unsettled,
+            "needs_goal": self._unsettled and not self._under_way,
+            "goes_on": self._goes_on,
+            "action_mask": self._mask(),
         }
-        observation = self._show(transition.next_observation)
-        return observation, transition.reward, terminated, over and not terminated, info
+        return self._show(), reward, terminated, out_of_time and not terminated, info
+
+    def action_masks(self) -> Bools:
+        """[actions] The actions that may be played now, where sb3-contrib looks for them."""
+        if not hasattr(self, "position"):
+            raise InputError("no episode has begun; call reset() first")
+        return self._mask().view(np.bool_)
 
     def finish(self, goal: int) -> None:
         """Give the goal for the worker's last target, when `info["needs_goal"]` is true.
@@ -165,7 +191,7 @@ class SeatEnv(gymnasium.Env[Any, Any]):
         """
         if self._under_way or not self._unsettled:
             raise InputError('finish() follows only a step whose info["needs_goal"] is true')
-        self._give(self.encoding.decode("manager", goal))
+        self._give(self.encoding.decode("manager", goal, self.position.state))
 
     def other_pair(self) -> Pair:
         """A copy of what the other seat holds now: half of a pair."""
@@ -190,6 +216,17 @@ class SeatEnv(gymnasium.Env[Any, Any]):
             manager, worker, stream(seed, "manager"), stream(seed, "worker")
         )
 
+    def _begin(self, seed: int | None) -> None:
+        """Start one of the game's episodes."""
+        if self._unsettled and self.position.state in self._last_goals:
+            self._give(self._last_goals[self.position.state])
+        if seed is not None:
+            self._seed(seed)
+        self._under_way, self._unsettled = True, False
+        self.position = rules.begin(self._rules, self.np_random)
+        if self.player == "worker":
+            self._open()
+
     def _open(self) -> None:
         self.position = order.open_episode(self._rules, self._players, self.position, self.episodes)
         self.episodes += 1
@@ -203,20 +240,53 @@ class SeatEnv(gymnasium.Env[Any, Any]):
         else:
             self._open()
 
+    def _manage(self, action: Any) -> _Step:
+        if not self._idle():
+            self._give(self.encoding.decode("manager", action, self.position.state))
+        world_reward = self._worker_step()
+        if self._stepwise:
+            reward = self.position.last_manager_pay
+            discount = 0.0 if self.position.terminated else self._discount
+        else:
+            while not rules.epoch_ended(self.position):
+                world_reward += self._worker_step()
+            reward = self.position.epoch_reward
+            discount = rules.manager_discount(self._rules, self.position)
+        out_of_time = not (self._idle() or rules.epoch_fits(self._rules, self.position.steps))
+        return _Step(reward, discount, world_reward, out_of_time)
+
+    def _work(self, action: Any) -> _Step:
+        self._stand_in.move = self.encoding.decode("worker", action, self.position.state)
+        world_reward, position = self._worker_step(), self.position
+        discount = rules.worker_discount(self._rules, position)
+        return _Step(
+            position.last_pay, discount, world_reward, rules.is_over(self._rules, position)
+        )
+
     def _worker_step(self) -> float:
         """Play one step, and give the world's reward."""
-        game, players = self._rules, self._players
-        action = order.worker_acts(game, players, self.position)
-        self.position = position = rules.advance(game, self.position, action, self.np_random)
+        action = order.worker_acts(self._rules, self._players, self.position)
+        self.position = position = rules.advance(self._rules, self.position, action, self.np_random)
         self._unsettled = self.player == "manager" and rules.needs_goal(position)
         if not self._unsettled:
-            self.position = order.settle(game, players, position)
+            self.position = order.settle(self._rules, self._players, position)
         return position.last_reward
 
-    def _show(self, index: int) -> Any:
+    def _idle(self) -> bool:
+        return self._stepwise and not rules.epoch_ended(self.position)
+
+    def _mask(self) -> NDArray[np.int8]:
+        if self._idle():
+            return self.encoding.idle_mask("manager", self.position.epoch_goal)
+        return self.encoding.mask(self.player, observed(self._rules, self.player, self.position))
+
+    def _show(self) -> Any:
         if self.render_mode == "human":
             self.render()
-        return self.encoding.encode(self.player, index)
+        if self._idle():
+            index = observed(self._rules, "worker", self.position)
+            return self.encoding.encode_idle("manager", "worker", index, self.position.epoch_goal)
+        return self.encoding.encode(self.player, observed(self._rules, self.player, self.position))
 
 
 def make_seat_env(

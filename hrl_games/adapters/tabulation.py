@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from hrl_games.adapters.encoding import Encoding
 from hrl_games.adapters.parallel_env import clock_weights
 from hrl_games.adapters.seat_env import SeatEnv
-from hrl_games.core.arrays import Floats, float_array, require_finite, whole_number
+from hrl_games.core.arrays import Bools, Floats, float_array, require_finite, whole_number
 from hrl_games.core.errors import InputError
 from hrl_games.game.env import FeudalEnv
 from hrl_games.game.game import PLAYERS, FeudalGame, Player
@@ -17,7 +17,7 @@ from hrl_games.game.pair import Pair
 from hrl_games.learners.protocol import Seat
 
 Output: TypeAlias = Literal["actions", "probabilities", "logits", "q"]
-Batched: TypeAlias = Callable[[Any], ArrayLike]
+Batched: TypeAlias = Callable[..., ArrayLike]
 
 _MOST_FEATURES = 2**24
 
@@ -29,6 +29,7 @@ def tabulate(
     worker: Batched | Pair | None = None,
     output: Output = "actions",
     batch_size: int = 4096,
+    with_masks: bool = False,
 ) -> Pair:
     """Call each player's function on all its observations, encoded as `env` encodes them.
 
@@ -36,6 +37,9 @@ def tabulate(
     takes a batch of B observations and gives the `output`: [B] actions, or [B, actions]
     probabilities, logits or Q-values. A seat may instead be filled from a `Pair`. The other seat of
     a `SeatEnv` is filled from the agent that sits there.
+
+    `with_masks` gives each function a second argument, [B, actions], true for what may be played.
+    Logits and Q-values for anything else are ignored.
     """
     if output not in get_args(Output):
         raise InputError(f"output must be one of {', '.join(get_args(Output))}, got {output!r}")
@@ -49,7 +53,7 @@ def tabulate(
             source.policy(encoding.game, player)  # refuses a pair that lacks this half
             arrays |= {key: each for key, each in source.arrays().items() if key.startswith(player)}
         elif callable(source):
-            table = _table(encoding, player, source, output, batch_size)
+            table = _table(encoding, player, source, output, batch_size, with_masks)
             arrays[f"{player}_{'q' if output == 'q' else 'policy'}"] = table
         elif source is not None:
             raise InputError(f"{player} must be a function or a Pair, got {type(source).__name__}")
@@ -79,7 +83,12 @@ def _encoding_of(env: Any) -> Encoding:
 
 
 def _table(
-    encoding: Encoding, player: Player, function: Batched, output: Output, batch_size: int
+    encoding: Encoding,
+    player: Player,
+    function: Batched,
+    output: Output,
+    batch_size: int,
+    with_masks: bool,
 ) -> Floats:
     """[S, G] or [S, G, T, A] A player's policy, or its Q-values."""
     game = encoding.game
@@ -89,22 +98,30 @@ def _table(
     for first in range(0, len(table), batch_size):
         indices = np.arange(first, min(first + batch_size, len(table)))
         name = f"the {player}'s {output}"
-        given = float_array(name, function(encoding.encode(player, indices)))
+        arguments = [encoding.encode(player, indices)]
+        if with_masks:
+            arguments.append(encoding.mask(player, indices).view(np.bool_))
+        given = float_array(name, function(*arguments))
         expected = (len(indices), encoding.n_actions(player))[: 1 if output == "actions" else 2]
         if given.shape != expected:
             raise InputError(
                 f"{name} have shape {given.shape} for {len(indices):,} observations; expected "
                 f"{expected}. Set output to what it gives: {', '.join(get_args(Output))}"
             )
-        table[indices] = _rows(name, given, output, table.shape[1])
+        allowed = game.allowed[indices] if player == "manager" else True
+        table[indices] = _rows(name, given, output, table.shape[1], allowed)
+    if player == "manager" and output != "q":
+        _require_allowed(game, table, output)
     table = table.reshape(game.shape(player))
     if output == "q" and player == "worker" and encoding.idle_turns:
-        table /= clock_weights(game.worker_discount, game.period)[:, None]
+        table /= clock_weights(game, game.worker_discount)[:, None]
     return table
 
 
-def _rows(name: str, given: Floats, output: Output, n_actions: int) -> Floats:
-    """[B, n_actions] A batch of output as rows of a table, without the masked actions."""
+def _rows(
+    name: str, given: Floats, output: Output, n_actions: int, allowed: Bools | bool
+) -> Floats:
+    """[B, n_actions] A batch of output as rows of a table, without the other player's columns."""
     if output == "actions":
         chosen = given[:, None] == np.arange(n_actions)
         if (illegal := given[~chosen.any(axis=1)]).size:
@@ -113,9 +130,22 @@ def _rows(name: str, given: Floats, output: Output, n_actions: int) -> Floats:
             )
         return np.asarray(chosen, np.float64)
     rows = given[:, :n_actions]
-    if output != "logits":
+    if output == "probabilities":
         return rows
+    if output == "q":
+        return np.where(allowed | np.isfinite(rows), rows, -np.inf)
+    rows = np.where(allowed, rows, -np.inf)
     best = rows.max(axis=1, keepdims=True)  # minus infinity may rule out an action, but not all
     require_finite(f"the largest of {name}", best)
     weights = np.exp(rows - best)
     return np.asarray(weights / weights.sum(axis=1, keepdims=True))
+
+
+def _require_allowed(game: FeudalGame, policy: Floats, output: Output) -> None:
+    """Moving a forbidden choice elsewhere would check a policy that the function does not play."""
+    if (wrong := (policy > 0) & ~game.allowed).any():
+        state, goal = np.argwhere(wrong)[0].tolist()
+        raise InputError(
+            f"the manager's {output} give a forbidden goal: {game.forbidden(state, goal)}. Pass "
+            "with_masks=True to hand your function the masks, or let it give logits or Q-values"
+        )

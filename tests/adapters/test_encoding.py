@@ -5,6 +5,7 @@ import pytest
 
 import hrl_games as hg
 from hrl_games.adapters.encoding import Encoding
+from tests.designs import designed
 from tests.games import noisy_game
 
 
@@ -20,16 +21,24 @@ def one_tile():
     return hg.FeudalGame(world, hg.OnGoal([0]), period=1)
 
 
-@pytest.mark.parametrize("make", [noisy_game, door_key, one_tile])
+def every_option():
+    return designed(noisy_game())
+
+
+@pytest.mark.parametrize("make", [noisy_game, door_key, one_tile, every_option])
 @pytest.mark.parametrize("observations", ["index", "factored"])
 @pytest.mark.parametrize("equal_spaces", [False, True])
 def test_no_two_observations_look_alike(make, observations, equal_spaces):
     game = make()
-    encoding = Encoding(game, observations, equal_spaces, idle_turns=True)
+    encoding = Encoding(
+        game, observations, equal_spaces, idle_turns=True, pauses=make is every_option
+    )
     for player, other in (("manager", "worker"), ("worker", "manager")):
         own, others = (hg.Seat(game, each).n_observations for each in (player, other))
         seen = [encoding.encode(player, index) for index in range(own)]
-        seen += [encoding.encode_idle(player, index, 0) for index in range(others)]
+        seen += [encoding.encode_idle(player, other, index, 0) for index in range(others)]
+        pauses = hg.Seat(game, "worker").n_observations * (make is every_option)
+        seen += [encoding.encode_idle(player, None, index, 0) for index in range(pauses)]
         space, batch = encoding.observation_space(player), encoding.encode(player, np.arange(own))
         assert all(each in space for each in seen)
         if equal_spaces:
@@ -37,7 +46,7 @@ def test_no_two_observations_look_alike(make, observations, equal_spaces):
             np.testing.assert_array_equal(batch["action_mask"], masks)
             seen, batch = [each["observation"] for each in seen], batch["observation"]
         np.testing.assert_array_equal(batch, seen[:own])
-        assert len({each.tobytes() for each in seen}) == own + others
+        assert len({each.tobytes() for each in seen}) == own + others + pauses
 
 
 def test_four_rooms_is_factored_by_column_row_heading_goal_and_clock():
@@ -55,4 +64,4 @@ def test_bad_input():
     with pytest.raises(hg.InputError, match="must be a FeudalGame"):
         Encoding("four_rooms")
     with pytest.raises(hg.InputError, match="the worker played 2.*action mask"):
-        Encoding(noisy_game(), equal_spaces=True).decode("worker", 2)
+        Encoding(noisy_game(), equal_spaces=True).decode("worker", 2, 0)

@@ -5,6 +5,7 @@ from minigrid.wrappers import ImgObsWrapper, StochasticActionWrapper
 
 import hrl_games as hg
 from hrl_games.worlds.environments import registered_id
+from tests.designs import with_options
 
 TAXI = registered_id("Taxi")  # its version depends on Gymnasium's
 
@@ -28,6 +29,19 @@ def test_the_shortest_way_across_an_empty_room():
     assert episode.terminated
     assert episode.reward == pytest.approx(1 - 0.9 * 11 / 256)
     assert all(len(set(episode.goals[first : first + 3])) == 1 for first in range(0, 11, 3))
+
+
+def test_goals_move_and_end_on_the_way():
+    """Only goal 1 is given, each step swaps the goal, and the one turn ends an epoch."""
+    name = "MiniGrid-Empty-8x8-v0"
+    game, pair = planned(name)
+    turns = np.arange(game.n_actions)[None, None] == 1
+    game = with_options(game, allowed=[[0, 1]], next_goal=[[[1], [0]]], ends=turns, period=4)
+    worker = np.repeat(pair.worker_q[:, :, :1], 4, axis=2)
+    pair = hg.Pair(manager_q=np.tile([9, 0], (game.n_states, 1)), worker_q=worker)
+    episode = hg.drive_minigrid(game, pair, gymnasium.make(name))
+    assert episode.goals == (1, 0, 1, 0) + (1, 0) + (1, 0, 1, 0) + (1,)  # noqa: RUF005
+    assert episode.terminated
 
 
 def test_a_pair_takes_the_key_and_opens_the_door():

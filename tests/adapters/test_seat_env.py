@@ -6,7 +6,7 @@ import sys
 import gymnasium
 import numpy as np
 import pytest
-from gymnasium.utils.env_checker import check_env
+from gymnasium.utils.env_checker import check_env, data_equivalence
 
 import hrl_games as hg
 from hrl_games.core.random import stream
@@ -100,7 +100,7 @@ def test_a_copy_plays_on_alike_and_apart(clone):
     env.reset(seed=0)
     env.step(0)
     twin = clone(env)
-    assert [env.step(1) for _ in range(5)] == [twin.step(1) for _ in range(5)]
+    assert all(data_equivalence(env.step(1), twin.step(1), exact=True) for _ in range(5))
     np.testing.assert_array_equal(env.other.q_table(), twin.other.q_table())
     assert twin.other.visits().sum() == 6 * 3 - 1  # the last update waits for a goal
 

@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 
 import hrl_games as hg
-from tests.games import known_cases, parity_goals
+from tests.designs import with_options
+from tests.games import known_cases, one_state, parity_goals, playing, ring
 
 torch = pytest.importorskip("torch")
 sb3 = pytest.importorskip("stable_baselines3")
@@ -43,3 +44,37 @@ def test_dqn_recovers_known_values(case, player):
     q = hg.tabulate(env, output="q", **{player: network}).q(game, player)
     expected = manager_value if player == "manager" else worker_value
     np.testing.assert_allclose(q.reshape(-1, 2)[0], expected, rtol=0.01)
+
+
+@pytest.mark.parametrize(
+    ("player", "expected"), [("manager", (1 + 0.9 * 2) / (1 - 0.9**2)), ("worker", 1 + 0.5 * 1)]
+)
+def test_dqn_recovers_known_values_where_the_discount_varies(player, expected):
+    """Each epoch ends after two steps. One gamma for each turn would give 28 and 2."""
+    game = with_options(ring([1, 2]), ends=[[[False]], [[True]]], worker_horizon="epoch")
+    env = hg.SeatEnv(game, player, playing(game, 0), observations="factored", fixed_discount=True)
+    model = sb3.DQN(
+        "MlpPolicy",
+        env,
+        gamma=env.discount,
+        learning_rate=3e-3,
+        target_update_interval=100,
+        exploration_final_eps=1,
+        seed=0,
+        device="cpu",
+    ).learn(8000)
+    values = model.q_net(torch.as_tensor(env.reset(seed=0)[0][None])).detach()
+    np.testing.assert_allclose(values, expected, rtol=0.02)
+
+
+def test_maskable_ppo_finds_the_best_allowed_goal():
+    contrib = pytest.importorskip("sb3_contrib")
+    game = with_options(one_state([0, 1, 2], np.eye(3)), allowed=[[1, 1, 0]])
+    env = hg.SeatEnv(game, "manager", playing(game, [[[0], [1], [2]]]), observations="factored")
+    model = contrib.MaskablePPO("MlpPolicy", env, gamma=env.discount, n_steps=256, seed=0)
+    model.learn(1024)
+
+    def manager(batch, masks):
+        return model.predict(batch, action_masks=masks, deterministic=True)[0]
+
+    assert hg.tabulate(env, manager=manager, with_masks=True).manager_policy.tolist() == [[0, 1, 0]]

@@ -4,6 +4,7 @@ import pytest
 from scipy.special import softmax
 
 import hrl_games as hg
+from tests.designs import with_options
 from tests.games import noisy_game
 
 GAME = noisy_game()
@@ -77,6 +78,33 @@ def test_each_output(env):
 def test_bad_input(arguments, message):
     with pytest.raises(hg.InputError, match=message):
         hg.tabulate(GAME, **arguments)
+
+
+ALLOWED = np.array([[1, 0, 1], [0, 1, 0], [0, 1, 1], [1, 1, 1], [1, 1, 0]], bool)
+MASKED = with_options(GAME, allowed=ALLOWED)
+
+
+@pytest.mark.parametrize("junk", [1e9, np.nan, np.inf, -np.inf])
+def test_logits_and_values_of_forbidden_goals_are_ignored(junk):
+    values = np.random.default_rng(0).normal(size=(5, 3))
+    given, kept = np.where(ALLOWED, values, junk), np.where(ALLOWED, values, -np.inf)
+    for output, expected in (("logits", softmax(kept, axis=1)), ("q", np.eye(3)[kept.argmax(1)])):
+        pair = hg.tabulate(MASKED, manager=given.__getitem__, output=output, batch_size=2)
+        np.testing.assert_allclose(pair.policy(MASKED, "manager"), expected)
+
+
+def test_a_function_may_ask_for_the_masks():
+    env = hg.SeatEnv(MASKED, "manager", observations="factored")
+    pair = hg.tabulate(env, manager=lambda _, masks: masks.argmax(axis=1), with_masks=True)
+    assert pair.manager_policy.argmax(axis=1).tolist() == [0, 1, 1, 0, 0]
+
+
+@pytest.mark.parametrize(
+    ("output", "given"), [("actions", np.zeros(5)), ("probabilities", np.full((5, 3), 1 / 3))]
+)
+def test_a_forbidden_goal_is_not_quietly_replaced(output, given):
+    with pytest.raises(hg.InputError, match="is not allowed in state .* with_masks=True"):
+        hg.tabulate(MASKED, manager=given.__getitem__, output=output)
 
 
 def test_an_encoding_that_it_cannot_repeat_is_refused():

@@ -1,8 +1,8 @@
 """OpenSpiel's tabular agents as learners.
 
 Such an agent ignores `TimeStep.discounts`, takes every last step for a termination, and draws from
-NumPy's global generator. It has no public way to forget its last step or to show its table, so
-this module uses `_prev_info_state` and `_q_values`.
+NumPy's global generator. It has no public way to forget its last step, change its discount or show
+its table, so this module uses `_prev_info_state`, `_discount_factor` and `_q_values`.
 """
 
 import copy
@@ -65,21 +65,25 @@ class OpenSpielAgent:
 
     def __init__(self, agent: Any, seat: Seat) -> None:
         self.agent, self._player = agent, seat.player
-        self._legal = [list(range(seat.n_actions))] * 2
+        self._allowed = np.broadcast_to(
+            seat.game.allowed if seat.player == "manager" else True, seat.shape
+        )
         self._visits = np.zeros(seat.shape, np.int64)
         self._next_action: int | None = None
 
     def start_episode(self, episode: int) -> None:
-        # An episode that was cut short must not be joined to this one.
-        self.agent._prev_info_state = self._next_action = None
+        self._next_action = None
 
     def act(self, observation: int, rng: Generator) -> int:
-        if self._next_action is None:
-            self._next_action = int(self._step(observation, 0.0, StepType.FIRST, rng).action)
-        return self._next_action
+        action, self._next_action = self._next_action, None
+        if action is None:  # a turn that taught nothing must not be joined to this one
+            self.agent._prev_info_state = None
+            action = int(self._step(observation, 0.0, StepType.FIRST, rng).action)
+        return action
 
     def learn(self, transition: Transition, rng: Generator) -> None:
         kind = StepType.MID if transition.discount else StepType.LAST
+        self.agent._discount_factor = transition.discount
         output = self._step(transition.next_observation, transition.reward, kind, rng)
         self._next_action = None if output is None or kind.last() else int(output.action)
         self._visits[transition.observation, transition.action] += 1
@@ -88,15 +92,21 @@ class OpenSpielAgent:
         table = np.zeros(self._visits.shape)
         for observation, row in self.agent._q_values.items():
             table[int(observation), list(row)] = list(row.values())
-        return table
+        return np.where(self._allowed, table, 0.0)
 
     def visits(self) -> Ints:
         return self._visits
 
     def _step(self, observation: int, reward: float, kind: Any, rng: Generator) -> Any:
+        legal = []
+        for action, allowed in enumerate(self._allowed[observation].tolist()):
+            if allowed:
+                legal.append(action)
+            else:  # `BoltzmannQLearner` ignores the legal actions
+                self.agent._q_values[str(observation)][action] = -np.inf
         observations = {
             "info_state": [int(observation)] * 2,
-            "legal_actions": self._legal,
+            "legal_actions": [legal] * 2,
             "current_player": PLAYERS.index(self._player),
         }
         try:

@@ -5,11 +5,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyspiel
 
-from hrl_games.adapters.encoding import Encoding
+from hrl_games.adapters.encoding import Encoding, observed
 from hrl_games.core.errors import InputError
 from hrl_games.game import rules
-from hrl_games.game.game import PLAYERS, FeudalGame, Player
-from hrl_games.game.observations import worker_observation
+from hrl_games.game.game import FeudalGame, Player
 
 MANAGER, WORKER = range(2)
 _CHANCE, _TERMINAL = int(pyspiel.PlayerId.CHANCE), int(pyspiel.PlayerId.TERMINAL)
@@ -31,7 +30,11 @@ class State(pyspiel.State):  # type: ignore[misc]
         super().__init__(game)
         self.position: Any = None
         self._mover, self._action = _CHANCE, 0
-        self._rewards = self._returns = (0.0, 0.0)
+        self._worker = 0
+        """The player who works in this epoch."""
+        self._rewards = (0.0, 0.0)
+        """The manager's and that worker's."""
+        self._returns = (0.0,) * game.num_players()
 
     def __reduce__(self) -> tuple[Any, ...]:
         """OpenSpiel's own pickle holds only the game's name, which another process lacks."""
@@ -44,13 +47,15 @@ class State(pyspiel.State):  # type: ignore[misc]
     __copy__ = __deepcopy__
 
     def current_player(self) -> int:
-        return self._mover
+        return self._worker if self._mover == WORKER else self._mover
 
     def is_terminal(self) -> bool:
         return self._mover == _TERMINAL
 
     def rewards(self) -> list[float]:
-        return list(self._rewards)
+        rewards = [0.0] * len(self._returns)
+        rewards[MANAGER], rewards[self._worker] = self._rewards
+        return rewards
 
     def returns(self) -> list[float]:
         return list(self._returns)
@@ -63,55 +68,64 @@ class State(pyspiel.State):  # type: ignore[misc]
 
     def observation(self) -> tuple[Player, int]:
         """The game's own observation: the manager's on its turn, and otherwise the worker's."""
-        if self._mover == MANAGER:
-            return "manager", self.position.state
-        return "worker", worker_observation(self.get_game().rules, *self.position[:3])
+        player: Player = "manager" if self._mover == MANAGER else "worker"
+        return player, observed(self.get_game().rules, player, self.position)
 
     def _legal_actions(self, player: int) -> list[int]:
-        return list(range(self.get_game().game.shape(PLAYERS[player])[-1]))
+        game: FeudalGame = self.get_game().game
+        if player == MANAGER:
+            return np.flatnonzero(game.allowed[self.position.state]).tolist()
+        return list(range(game.n_actions))
 
     def _apply_action(self, action: int) -> None:
-        game = self.get_game().rules
-        if self._mover == _TERMINAL or not 0 <= action < len(self.legal_actions()):
+        exported = self.get_game()
+        if action not in self.legal_actions():
+            if self._mover == MANAGER and 0 <= action < exported.game.n_goals:
+                raise InputError(exported.game.forbidden(self.position.state, action))
             raise InputError(f"action {action} is not legal in {self}")
         if self.position is None:
-            self.position = rules.begin(game, _forcing(game.start_cumulative, action))
-            self._mover = MANAGER
+            chance = _forcing(exported.rules.start_cumulative, action)
+            self.position, self._mover = rules.begin(exported.rules, chance), MANAGER
         elif self._mover == MANAGER:
             self.position = rules.assign(self.position, action)
+            self._worker = self._worker + 1 if exported.worker_per_epoch else WORKER
             self._mover, self._rewards = WORKER, (0.0, 0.0)
         elif self._mover == WORKER:
             self._mover, self._rewards, self._action = _CHANCE, (0.0, 0.0), action
-            if len(game.cumulative[self._outcomes()]) == 1:
+            if len(exported.rules.cumulative[self._outcomes()]) == 1:
                 self._advance(0)
         else:
             self._advance(action)
 
     def _advance(self, outcome: int) -> None:
-        exported, steps = self.get_game(), self.position.steps
-        game = exported.rules
-        chance = _forcing(game.cumulative[self._outcomes()], outcome)
-        self.position = position = rules.advance(game, self.position, self._action, chance)
+        exported = self.get_game()
+        manager_weight, worker_weight = _weights(exported.game, self.position)
+        chance = _forcing(exported.rules.cumulative[self._outcomes()], outcome)
+        position = rules.advance(exported.rules, self.position, self._action, chance)
+        self.position = position
         self._rewards = (
-            position.last_reward * exported.game.manager_discount**steps,
-            position.last_pay * exported.game.worker_discount**steps,
+            manager_weight * position.last_manager_pay,
+            worker_weight * position.last_pay,
         )
-        self._returns = (self._returns[0] + self._rewards[0], self._returns[1] + self._rewards[1])
-        if rules.is_over(game, position):
+        returns = list(self._returns)
+        returns[MANAGER] += self._rewards[0]
+        returns[self._worker] += self._rewards[1]
+        self._returns = tuple(returns)
+        if rules.is_over(exported.rules, position):
             self._mover = _TERMINAL
         else:
             self._mover = MANAGER if rules.needs_goal(position) else WORKER
 
     def _outcomes(self) -> slice:
-        game = self.get_game().rules
-        row = self.position.state * game.n_actions + self._action
-        return slice(game.offsets[row], game.offsets[row + 1])
+        world = self.get_game().game.world
+        row = self.position.state * world.n_actions + self._action
+        return slice(world.offsets[row], world.offsets[row + 1])
 
     def _action_to_string(self, player: int, action: int) -> str:
         game: FeudalGame = self.get_game().game
         if player == MANAGER:
             return game.describe_goal(action)
-        return game.world.action_names[action] if player == WORKER else f"outcome {action}"
+        return game.world.action_names[action] if player >= WORKER else f"outcome {action}"
 
     def __str__(self) -> str:
         if self.position is None:
@@ -119,6 +133,15 @@ class State(pyspiel.State):  # type: ignore[misc]
         state, goal, clock, steps = self.position[:4]
         text = f"step {steps}: {self.get_game().game.world.describe(state)}"
         return text if self._mover == MANAGER else f"{text}, goal {goal}, clock {clock}"
+
+
+def _weights(game: FeudalGame, position: rules.Position) -> tuple[float, float]:
+    """What the manager's and the worker's rewards for the next step are multiplied by."""
+    steps, clock = position.steps, position.clock
+    worker = game.worker_discount**steps
+    if game.worker_horizon == "epoch":
+        worker = game.manager_discount ** (steps - clock) * game.worker_discount**clock
+    return game.manager_discount**steps, worker
 
 
 def _replay(game: Any, history: list[int]) -> Any:
@@ -137,7 +160,7 @@ class Observer:
 
     def __init__(self, game: Any, perfect_recall: bool) -> None:
         self._history, self._max_steps = perfect_recall, game.rules.max_steps
-        self._encoding = Encoding(game.game, "factored", idle_turns=True)
+        self._encoding = Encoding(game.game, "factored", equal_spaces=True)
         self.tensor = np.zeros(self._encoding.width("worker") + 1, np.float32)
         self.dict = {"observation": self.tensor}
 

@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 
 import hrl_games as hg
+from tests.adapters.deterministic import Case
+from tests.designs import OPTIONS, designed
 from tests.games import known_cases, noisy_game, parity_goals, ring
 
 pytest.importorskip("pyspiel")
@@ -34,6 +36,24 @@ def test_known_values(case, name):
         game, 60, max_steps, manager=hg.Frozen(parity_goals(game)), worker=LEARNERS[name]
     )
     np.testing.assert_allclose(run.pair.worker_q[0, 0, 0], worker_value, rtol=1e-6)
+
+
+@pytest.mark.parametrize("name", LEARNERS)
+@pytest.mark.parametrize("player", ["manager", "worker"])
+@pytest.mark.parametrize("mix", [OPTIONS, OPTIONS[:4]], ids=["epoch", "game"])
+def test_values_under_every_option(mix, player, name):
+    """The limit of 8 leaves the manager turns that teach it nothing."""
+    case = Case(mix)
+    seats = {"manager": hg.Frozen(case.pair), "worker": hg.Frozen(case.pair)}
+    pair = hg.train(case.game, 400, 8, **seats | {player: LEARNERS[name]}).pair
+    case.assert_learned(player, pair.q(case.game, player), pair.visits(case.game, player))
+
+
+@pytest.mark.parametrize("name", LEARNERS)
+def test_no_forbidden_goal_is_played(name):
+    game = designed(noisy_game())
+    visits = hg.train(game, 200, 8, manager=LEARNERS[name]).pair.manager_visits
+    np.testing.assert_array_equal(visits > 0, game.allowed)
 
 
 def test_it_keeps_the_protocol():

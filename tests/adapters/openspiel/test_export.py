@@ -7,6 +7,8 @@ import numpy as np
 import pytest
 
 import hrl_games as hg
+from tests import oracle
+from tests.designs import MIXES, OPTIONS, designed, with_options
 from tests.games import known_cases, noisy_game, parity_goals, ring
 
 pyspiel = pytest.importorskip("pyspiel")
@@ -44,8 +46,7 @@ def test_nash_conv_agrees_within_the_horizon_error(seed):
     assert np.all(ours > 5 * error)
 
 
-@pytest.mark.parametrize("seed", range(2))
-def test_nash_conv_is_exact_where_every_episode_ends_in_time(seed):
+def layered_game(seed):
     """Four layers of two states, with a random start in the first and an end after the last."""
     rng = np.random.default_rng(seed)
     state, action, branch = np.indices((8, 2, 2)).reshape(3, -1)
@@ -60,10 +61,66 @@ def test_nash_conv_is_exact_where_every_episode_ends_in_time(seed):
         n_actions=2,
     )
     pay = rng.normal(size=(8, 3, 2, 2))
-    game = hg.FeudalGame(world, pay, period=2, manager_discount=0.9, worker_discount=0.7)
+    return hg.FeudalGame(world, pay, period=2, manager_discount=0.9, worker_discount=0.7)
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_nash_conv_is_exact_where_every_episode_ends_in_time(seed):
+    game = layered_game(seed)
     theirs, ours = both_gains(game, random_pair(game, seed), 4)
     np.testing.assert_allclose(theirs, ours, rtol=1e-10)
     assert ours.min() > 0.01
+
+
+@pytest.mark.parametrize("mix", [*MIXES[1:6], OPTIONS[:4], OPTIONS], ids="+".join)
+def test_values_and_gains_under_each_option_and_all(mix):
+    seed = MIXES.index(mix)
+    game = designed(layered_game(seed), mix, seed)
+    pair, exact = oracle.random_pair(game, seed), oracle.Oracle(game)
+    policies = pair.manager_policy, pair.worker_policy
+    values = np.array([exact.from_start(exact.values(p, *policies), *policies) for p in PLAYERS])
+    gains = np.array([exact.from_start(exact.gains(p, *policies), *policies) for p in PLAYERS])
+    per_epoch = game.worker_horizon == "epoch"
+    if per_epoch:  # the export does not divide by the discounted number of epochs
+        moves = np.einsum("sg,sgz->sz", policies[0], exact.manager_mdp(policies[1])[0])
+        scale = [1, game.world.start @ np.linalg.solve(np.eye(8) - moves, np.ones(8))]
+        values, gains = values * scale, gains * scale
+
+    exported = register_game(game, max_steps=4)
+    policy = PairPolicy(exported, pair)
+    theirs = expected_game_score.policy_value(exported.new_initial_state(), [policy] * 2)
+    np.testing.assert_allclose(theirs, values, atol=1e-12)
+
+    exported = register_game(game, max_steps=4, worker_per_epoch=per_epoch)
+    theirs = exploitability.nash_conv(exported, PairPolicy(exported, pair), False)
+    manager, *workers = theirs.player_improvements
+    np.testing.assert_allclose([manager, sum(workers)], gains, atol=1e-12)
+
+
+def test_the_horizon_error_covers_the_managers_own_reward_and_no_worker_of_one_epoch():
+    game = with_options(ring([0, 0]), manager_reward=[[[0], [-2]]], worker_horizon="epoch")
+    assert horizon_error(game, "manager", 3) == pytest.approx(2 * 0.9**3 / (1 - 0.9))
+    assert horizon_error(game, "worker", 3) == np.inf
+
+
+@pytest.mark.parametrize("worker_per_epoch", [False, True])
+def test_random_sim_test_under_every_option(worker_per_epoch):
+    """It checks the bounds on length and utility, which epochs of one step come closest to."""
+    short = with_options(ring([1, 2]), ends=[[[True]]], worker_horizon="epoch")
+    for game in (short, designed(noisy_game())):
+        exported = register_game(game, max_steps=9, worker_per_epoch=worker_per_epoch)
+        assert exported.max_game_length() == 18
+        assert exported.num_players() == (10 if worker_per_epoch else 2)
+        assert pickle.loads(pickle.dumps(exported)) == exported
+        pyspiel.random_sim_test(exported, num_sims=5, serialize=True, verbose=False)
+
+
+def test_only_allowed_goals_are_legal():
+    game = with_options(ring([1, 2]), allowed=[[0, 1], [1, 0]])
+    state = register_game(game).new_initial_state().child(0)
+    assert state.legal_actions() == [1]
+    with pytest.raises(hg.InputError, match="goal 0 is not allowed in state 0"):
+        state.child(0)
 
 
 def test_the_horizon_error_is_reached():
@@ -111,6 +168,8 @@ def test_its_rl_environment_plays_the_export():
 def test_bad_input():
     with pytest.raises(hg.InputError, match="already has a game called 'chess'"):
         register_game(noisy_game(), "chess")
+    with pytest.raises(hg.InputError, match="worker_per_epoch needs"):
+        register_game(noisy_game(), worker_per_epoch=True)
     with pytest.raises(hg.InputError, match="letters, digits"):
         register_game(noisy_game(), "a(b)")
     with pytest.raises(hg.InputError, match="must come from register_game"):
