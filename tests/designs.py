@@ -3,8 +3,10 @@
 import itertools
 
 import numpy as np
+from hypothesis import strategies as st
 
 import hrl_games as hg
+from tests.oracle import games
 
 OPTIONS = ("allowed", "ends", "next_goal", "manager_reward", "worker_horizon")
 MIXES = [mix for size in range(6) for mix in itertools.combinations(OPTIONS, size)]
@@ -43,3 +45,11 @@ def with_options(game, **options):
 def designed(game, mix=OPTIONS, seed=0, coarse=False):
     """`game` with random values for the options in `mix`."""
     return with_options(game, **random_options(game, mix, seed, coarse))
+
+
+@st.composite
+def designed_games(draw, mix=None, **options):
+    """The oracle's `games` with the options in `mix`; by default any mix, and often none."""
+    if mix is None:
+        mix = draw(st.one_of(st.just(()), st.sampled_from(MIXES), st.sampled_from(MIXES[::-1])))
+    return designed(draw(games(**options)), mix, draw(st.integers(0, 999)), draw(st.booleans()))

@@ -6,6 +6,7 @@ A node is a state at an epoch's start, `(state,)`, or one of the worker's decisi
 
 from collections import defaultdict
 from fractions import Fraction
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -94,7 +95,7 @@ class Exact:
         self.game, world = game, game.world
         self.start = {(s,): Fraction(world.start[s]) for s in np.flatnonzero(world.start).tolist()}
         self._actions = {"manager": {}, "worker": {}}
-        self.nodes = self._closure(lambda node: self._choices("manager", node))
+        self.nodes = self._closure(lambda node: self._open("manager", node))
         """The reachable nodes."""
         self.states = [node for node in self.nodes if len(node) == 1]
         self.points = [node for node in self.nodes if len(node) == 3]
@@ -103,8 +104,9 @@ class Exact:
         """`player`'s values. A policy left out maximises, among the worker's `allowed` actions."""
         options = {}
         for node in self.nodes:
-            choices = [o._replace(reward=sign * o.reward) for o in self._choices(player, node)]
             policy = manager if len(node) == 1 else worker
+            choices = (self._open if policy is None else self._choices)(player, node)
+            choices = [o._replace(reward=sign * o.reward) for o in choices]
             if policy is not None:
                 choices = [mixture(policy[node], choices)]
             elif allowed and len(node) == 3:
@@ -114,6 +116,20 @@ class Exact:
 
     def from_start(self, values):
         return sum(p * values[node] for node, p in self.start.items())
+
+    def over_epochs(self, manager, worker):
+        """What gives the mean of values over the epochs that start, by the manager's discount."""
+
+        def total(values):
+            policy = {}
+            for node in self.nodes:
+                played = (manager if len(node) == 1 else worker)[node]
+                paid = values[node] if len(node) == 1 else ZERO
+                policy[node] = mixture(played, self._choices("manager", node))._replace(reward=paid)
+            return self.from_start(evaluate(policy)[0])
+
+        weight = total(dict.fromkeys(self.states, ONE))
+        return lambda values: total(values) / weight
 
     def ties(self, best, share=0):
         """The actions of the worker's `best` that fall short by at most `share` of the sizes."""
@@ -144,6 +160,10 @@ class Exact:
                 seen |= dict.fromkeys(option.edges)
         return list(seen)
 
+    def _open(self, player, node):
+        choices = self._choices(player, node)
+        return choices if len(node) == 3 else list(compress(choices, self.game.allowed[node]))
+
     def _choices(self, player, node):
         if len(node) == 1:
             goals = range(self.game.n_goals)
@@ -159,15 +179,21 @@ class Exact:
         reward, magnitude, edges = ZERO, ZERO, defaultdict(Fraction)
         for outcome in range(world.offsets[row], world.offsets[row + 1]):
             p, after = Fraction(world.probability[outcome]), int(world.next_state[outcome])
+
+            def said(table, default, outcome=outcome):
+                return default if table is None else table[min(goal, len(table) - 1), outcome]
+
             if player == "manager":
-                paid = world.reward[outcome]
+                paid = world.reward[outcome] + said(game.terms.manager_reward, 0.0)
             else:
                 pay = game.pay[goal, min(clock, game.pay.shape[1] - 1)]
                 paid = pay[row if game.goals is None else outcome]
             reward, magnitude = reward + p * Fraction(paid), magnitude + p * abs(Fraction(paid))
-            if not world.terminated[outcome]:
-                last = clock == game.period - 1
-                edges[(after,) if last else (after, goal, clock + 1)] += p * discount
+            last = clock == game.period - 1 or said(game.terms.ends, False)
+            blind = last and player == "worker" and game.worker_horizon == "epoch"
+            if not (world.terminated[outcome] or blind):
+                onward = int(said(game.terms.next_goal, goal))
+                edges[(after,) if last else (after, onward, clock + 1)] += p * discount
         return Option(reward, magnitude, edges)
 
 

@@ -161,6 +161,18 @@ class Oracle:
         values = optimise(*mdp, allowed).max(axis=1).reshape(self.shape[:3])
         return sign * (manager * values[:, :, 0]).sum(axis=1)
 
+    def team_values(self):
+        """[S] The most that the manager could earn if it made the worker's moves too."""
+        values = np.zeros(self.shape[0])
+        while True:
+            q = np.zeros(self.shape[:2]) + values[:, None]
+            for _ in range(self.shape[2]):
+                onward = self.ending @ values + np.einsum("sgazh,zh->sga", self.going, q)
+                q = (self.manager_rewards + self.game.manager_discount * onward).max(axis=2)
+            values, before = np.where(self.allowed, q, -np.inf).max(axis=1), values
+            if np.abs(values - before).max() <= 1e-14 * np.abs(values).max():
+                return values
+
     def commitments(self):
         """Each pure manager policy [S, G], with the first allowed goal in unreachable states."""
         n_goals = self.shape[1]

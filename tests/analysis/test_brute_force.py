@@ -1,4 +1,4 @@
-"""Verdicts, bounds and equilibrium counts against enumeration, on 540 generated games."""
+"""Verdicts, bounds and equilibrium counts against enumeration, on 796 generated games."""
 
 import numpy as np
 import pytest
@@ -7,6 +7,7 @@ import hrl_games as hg
 from hrl_games.analysis.checks.check import Checker
 from hrl_games.analysis.solvers.commitment import best_commitment
 from hrl_games.analysis.solvers.pure import pure_equilibria
+from tests.designs import MIXES, designed
 from tests.oracle import TIE, Oracle, random_pair, random_policy, small_game
 
 BATCHES, SIZE = 9, 60
@@ -15,7 +16,7 @@ BATCHES, SIZE = 9, 60
 def pairs_to_check(oracle, equilibria, best, seed):
     """Two pure pairs, drawn from kinds that fall on both sides of each verdict."""
     rng, game = np.random.default_rng(seed), oracle.game
-    manager = random_policy(rng, game.shape("manager"), mixed=False)
+    manager = random_policy(rng, game.shape("manager"), mixed=False, allowed=game.allowed)
     # This worker is optimal on its path, and does anything elsewhere.
     manager_of_best, reply = best.pair.manager_policy, best.pair.worker_policy
     on_path = oracle.path(manager_of_best, reply)[..., None]
@@ -32,9 +33,22 @@ def pairs_to_check(oracle, equilibria, best, seed):
 
 @pytest.mark.parametrize("batch", range(BATCHES))
 def test_everything_agrees_with_brute_force(batch):
+    compare({seed: small_game(seed) for seed in range(batch * SIZE, (batch + 1) * SIZE)})
+
+
+@pytest.mark.parametrize("batch", range(4))
+def test_so_it_does_with_every_mix_of_options(batch):
+    compare(designed_batch(batch))
+
+
+def designed_batch(batch):
+    seeds = range(64 * batch, 64 * batch + 64)
+    return {s: designed(small_game(s + s // 32), MIXES[s % 32], s, coarse=s % 5 < 3) for s in seeds}
+
+
+def compare(games):
     verdicts = set()
-    for seed in range(batch * SIZE, (batch + 1) * SIZE):
-        game = small_game(seed)
+    for seed, game in games.items():
         oracle, checker = Oracle(game), Checker(game)
         managers = list(oracle.commitments())
         values = np.array([oracle.commitment_values(manager) for manager in managers])
@@ -64,7 +78,7 @@ def test_everything_agrees_with_brute_force(batch):
             assert start.adverse_value == pytest.approx(adverse, abs=TIE), seed
 
             gains = [oracle.gains(player, *policies) for player in ("manager", "worker")]
-            from_start = [oracle.from_start(gain, policies[0]) for gain in gains]
+            from_start = [oracle.from_start(gain, *policies) for gain in gains]
             assert report.nash.start.holds == (max(from_start) <= TIE), seed
             assert report.nash.everywhere.holds == (max(map(np.max, gains)) <= TIE), seed
             verdicts.add(tuple(names))

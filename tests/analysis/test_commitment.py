@@ -12,7 +12,8 @@ from hrl_games.analysis.checks.commitments.intervals import Intervals
 from hrl_games.analysis.solvers.commitment import best_commitment
 from hrl_games.analysis.values.model import Model
 from hrl_games.game.gallery import random_game
-from tests.oracle import Oracle, games
+from tests.designs import MIXES, designed, designed_games, with_options
+from tests.oracle import Oracle
 
 
 def brute_force(game):
@@ -20,21 +21,22 @@ def brute_force(game):
     return max(game.world.start @ oracle.commitment_values(m) for m in oracle.commitments())
 
 
-@settings(max_examples=150)
-@given(games(discounts=(0.3, 0.9, 0.9999)), st.integers(0, 99))
+@settings(max_examples=250)
+@given(designed_games(discounts=(0.3, 0.9, 0.9999)), st.integers(0, 99))
 def test_no_best_response_is_ever_ruled_out(game, seed):
     model, oracle, rng = Model(game), Oracle(game), np.random.default_rng(seed)
-    allowed = model.every_goal.copy()
+    allowed = model.allowed.copy()
     differences = Differences(model, Intervals(model, allowed))
     known = differences.root
     for state in rng.permutation(game.n_states):
-        allowed[rng.permutation(game.n_goals)[rng.integers(1, 3) :], state] = False
+        allowed[rng.permutation(np.flatnonzero(allowed[:, state]))[rng.integers(1, 3) :], state] = 0
         known, _ = differences.narrow(allowed[..., None], known)
         weights = allowed.T * rng.random(allowed.T.shape) ** 8
         q = oracle.best_q("worker", weights / weights.sum(axis=1, keepdims=True))
         needed = (q == q.max(axis=3, keepdims=True)) & oracle.reachable[..., None]
-        for kept in (differences.actions(known)[..., 0], Intervals(model, allowed).actions):
-            assert np.moveaxis(kept, -1, 0)[needed].all()
+        assert np.moveaxis(Intervals(model, allowed).actions, -1, 0)[needed].all()
+        if game.worker_horizon == "game":
+            assert np.moveaxis(differences.actions(known)[..., 0], -1, 0)[needed].all()
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -54,6 +56,32 @@ def test_the_tree_alone_finds_the_best_commitment(seed, monkeypatch):
     optimum, best = brute_force(game), best_commitment(game)
     assert best.closed
     assert (best.lower, best.upper) == pytest.approx((optimum, optimum), rel=1e-10)
+
+
+@pytest.mark.parametrize("seed", range(32))
+def test_the_tree_finds_it_with_every_mix_of_options(seed, monkeypatch):
+    monkeypatch.setattr(search, "_LOCAL_SHARE", 0)
+    monkeypatch.setattr(bounds, "DIFFERENCES_STATES", 40 * (seed % 3 > 0))
+    game = designed(
+        random_game(5, 3, seed=seed, period=3, branching=1 + seed % 2), MIXES[seed], seed
+    )
+    optimum, best = brute_force(game), best_commitment(game)
+    assert best.closed
+    assert (best.lower, best.upper) == pytest.approx((optimum, optimum), rel=1e-10)
+
+
+def test_a_worker_that_sees_one_epoch_is_settled_with_no_budget():
+    """Its reply is the same to every commitment, so the manager faces a plain MDP."""
+    game = with_options(random_game(40, 4, period=3), worker_horizon="epoch")
+    oracle = Oracle(game)
+    worker = oracle.optimal_actions(np.zeros(game.shape("manager"))) * 1.0
+    optimum = game.world.start @ oracle.best_q("manager", worker=worker).max(axis=1)
+    best = best_commitment(game, budget=0)
+    assert best.closed
+    assert (best.value, best.mixed_upper) == pytest.approx((optimum, optimum), rel=1e-10)
+    report = hg.check(game, best.pair, budget=0)
+    assert report.stackelberg.start.verdict == report.stackelberg.everywhere.verdict == "proved"
+    assert report.hierarchy_cost > 0.1
 
 
 def test_bounds_are_valid_at_every_budget_and_repeat():

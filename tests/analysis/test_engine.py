@@ -76,7 +76,7 @@ def test_states_that_reach_no_reward_stay_exactly_zero(successors, direct):
 def test_a_wrong_guess_leaves_nothing_behind_where_the_value_is_zero():
     plain = random_game(600, 2, branching=3)
     model = Model(hg.FeudalGame(plain.world, np.zeros((600, 2, 2)), period=2))
-    problem = model.problem("worker", model.every_goal)
+    problem = model.problem("worker", model.any_goal)
     assert not problem.solve(np.ones(600, bool), np.random.default_rng(0).normal(size=600)).any()
 
 

@@ -13,7 +13,8 @@ import pytest
 
 import hrl_games as hg
 from hrl_games.analysis.checks.results import Deviation
-from tests.exact import Exact, corridor_game, wild_game
+from tests.designs import MIXES, random_options, with_options
+from tests.exact import Exact, corridor_game, wild_game, wild_rewards
 from tests.oracle import random_pair, random_policy
 
 TOLERANCE, SLACK = Fraction(1e-6), Fraction(1e-10)
@@ -56,7 +57,8 @@ class Truth:
 
     def readers(self, player, scope):
         if scope == "start":
-            return [self.exact.from_start]
+            by_epoch = player == "worker" and self.exact.game.worker_horizon == "epoch"
+            return [self.exact.over_epochs(**self.policies) if by_epoch else self.exact.from_start]
         return list(map(at, self.exact.states if player == "manager" else self.exact.points))
 
     def gain(self, player, read):
@@ -87,7 +89,7 @@ def check_nash(truth, result, scope):
         assert not any(each.surely_exceeds for each in every)
     else:
         player, where = result.witness.player, result.witness.where
-        read = truth.exact.from_start if scope == "start" else at(node_of(where))
+        read = truth.readers(player, scope)[0] if scope == "start" else at(node_of(where))
         shown = truth.gain(player, read)
         assert shown.exceeds
         assert_near(result.witness.gain, shown.gain, shown.size)
@@ -134,7 +136,8 @@ def check_game(game, seed, commitments, complete, pairs_tried):
     assert Fraction(best.lower) <= exact.from_start(leading.earned["manager"].values)
     pure = [commit(exact, manager) for manager in [*commitments, best.pair.manager_policy]]
     mixtures = [
-        random_policy(rng, game.shape("manager"), True) for _ in range(3 if complete else 1)
+        random_policy(rng, game.shape("manager"), True, game.allowed)
+        for _ in range(3 if complete else 1)
     ]
     mixed = [commit(exact, manager) for manager in mixtures]
     highest = max(exact.from_start(each.values) for each in pure)
@@ -154,7 +157,9 @@ def check_game(game, seed, commitments, complete, pairs_tried):
         for player in PLAYERS:
             earned, solved = truth.earned[player], truth.best[player]
             found = getattr(report.value, player)
-            assert_near(found, *map(exact.from_start, (earned.values, earned.sizes)))
+            assert_near(
+                found, *map(truth.readers(player, "start")[0], (earned.values, earned.sizes))
+            )
             for node in exact.states if player == "manager" else exact.points:
                 found = tables[f"{player}_q"][node].max()
                 assert_near(found, solved.values[node], solved.sizes[node])
@@ -183,6 +188,16 @@ def check_wild(seed):
     return check_game(game, seed, [np.eye(game.n_goals)[list(g)] for g in goals], True, 2)
 
 
+def check_wild_design(seed):
+    plain, rng = wild_game(seed), np.random.default_rng(seed)
+    options = random_options(plain, MIXES[1 + seed % 31], seed)
+    if "manager_reward" in options:
+        options["manager_reward"] = wild_rewards(rng, options["manager_reward"].shape, 0.4)
+    game = with_options(plain, **options)
+    goals = itertools.product(*map(np.flatnonzero, game.allowed))
+    return check_game(game, seed, [np.eye(game.n_goals)[list(g)] for g in goals], True, 2)
+
+
 def check_corridor(seed, length):
     game = corridor_game(seed, length)
     constant = [np.eye(game.n_goals)[[goal] * length] for goal in range(game.n_goals)]
@@ -195,6 +210,14 @@ def test_small_games(batch):
     assert min(seen[kind] for kind in (True, False, "proved", "refuted")) > 20
     assert seen["pure undecided"] < 20
     assert seen["closed"] >= 45
+
+
+@pytest.mark.parametrize("batch", range(2))
+def test_small_games_with_every_mix_of_options(batch):
+    seen = sum(map(check_wild_design, range(62 * batch, 62 * batch + 62)), Counter())
+    assert min(seen[kind] for kind in (True, False, "proved", "refuted")) > 20
+    assert seen["pure undecided"] < 20
+    assert seen["closed"] >= 56
 
 
 # The longest corridors use seeds whose fractions stay short enough to be quick.

@@ -10,20 +10,22 @@ from hrl_games.analysis.solvers.pure import pure_equilibria
 from hrl_games.analysis.values.model import Model
 from hrl_games.analysis.values.play import Play
 from hrl_games.game.gallery import gallery_game, random_game
-from tests.oracle import Oracle, games
+from tests.designs import MIXES, designed, designed_games
+from tests.oracle import Oracle
 
 
 def assert_equilibrium(game, pair):
     oracle, policies = Oracle(game), (pair.manager_policy, pair.worker_policy)
     for player in ("manager", "worker"):
         q = oracle.best_q(player, *policies)
-        assert pair.q(game, player) == pytest.approx(q, rel=1e-9, abs=1e-9)
-        assert oracle.gains(player, *policies).max() <= 1e-6 * np.abs(q).max() + 1e-12
+        given = q > -np.inf
+        assert pair.q(game, player)[given] == pytest.approx(q[given], rel=1e-9, abs=1e-9)
+        assert oracle.gains(player, *policies).max() <= 1e-6 * np.abs(q[given]).max() + 1e-12
     assert hg.check(game, pair, budget=0).holds("bellman")
 
 
-@settings(max_examples=40)
-@given(games())
+@settings(max_examples=80)
+@given(designed_games())
 def test_generated_games_are_solved(game):
     assert_equilibrium(game, solve(game))
 
@@ -65,11 +67,23 @@ def test_failure_gives_the_best_gap():
     assert 0 < caught.value.gap == pytest.approx(max(result.manager_gain, result.worker_gain))
 
 
-@pytest.mark.parametrize(("n_states", "branching"), [(6, 2), (50, 20)])
-def test_the_logit_derivatives_match_finite_differences(n_states, branching):
-    model = Model(random_game(n_states, 3, period=3, branching=branching, termination=0.1))
+@pytest.mark.parametrize("mix", MIXES, ids="+".join)
+def test_every_mix_of_options_is_solved(mix):
+    game = designed(random_game(12, 3, seed=len(mix), period=3), mix, MIXES.index(mix))
+    assert_equilibrium(game, solve(game))
+
+
+@pytest.mark.parametrize(
+    ("n_states", "branching", "mix"),
+    [*((6, 2, mix) for mix in (*MIXES[:6], *MIXES[-6:])), (50, 20, ()), (50, 20, MIXES[5])],
+)
+def test_the_logit_derivatives_match_finite_differences(n_states, branching, mix):
+    game = random_game(n_states, 3, period=3, branching=branching, termination=0.1)
+    model = Model(designed(game, mix))
     rng = np.random.default_rng(0)
-    logit = Logit(Play(model, np.full((3, n_states), 1 / 3), np.full((3, 3, 2, n_states), 1 / 2)))
+    logit = Logit(
+        Play(model, model.allowed / model.allowed.sum(axis=0), np.full((3, 3, 2, n_states), 1 / 2))
+    )
     assert (logit.dense is None) == (branching == 2)
     point = np.append(rng.random(2 * len(logit.live)), 0.3)
     found = np.empty((len(point) - 1, len(point)))

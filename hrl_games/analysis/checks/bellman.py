@@ -1,18 +1,20 @@
 """Definition 1: each table is a fixed point of its operator under the other's policy."""
 
+import math
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from hrl_games.analysis.checks.results import BadEntry, Bellman
-from hrl_games.analysis.checks.seats import Seat, place
+from hrl_games.analysis.checks.sides import Side, place
 from hrl_games.analysis.checks.tolerance import round_off
 from hrl_games.analysis.values.model import state_last
 from hrl_games.analysis.values.operators import manager_backup, next_epoch, worker_backup
 from hrl_games.analysis.values.precision import TINY
 from hrl_games.compiled.jit import inlined, kernel
 from hrl_games.core.arrays import Bools, Floats
+from hrl_games.game.backup import of_goals
 
 _LARGEST_FLOAT = float(np.finfo(np.float64).max)
 _BACKUP_NOISE = 1e-13
@@ -54,11 +56,11 @@ def threshold_at(exact: float, size: float, limits: Limits) -> float:
 class TableCheck:
     """How far one player's `table`, [S, G] or [S, G, T, A], is from Eq. 21 or 22."""
 
-    def __init__(self, seat: Seat, table: Floats) -> None:
-        self.seat, self._table = seat, table
+    def __init__(self, side: Side, table: Floats) -> None:
+        self.side, self._table = side, table
         # A residual of e can hide a gain of about e / (1 - discount).
-        share = seat.tolerance * (1 - seat.game.discount(seat.player))
-        self._limits = Limits(share, share * _unit(seat), round_off(seat.model, seat.player))
+        share = side.tolerance * (1 - side.game.discount(side.player))
+        self._limits = Limits(share, share * _unit(side), round_off(side.model, side.player))
         largest, residual, regret = self._measure(self._limits)
         self.residual = min(largest.figure, _LARGEST_FLOAT)
         self.threshold = (residual if residual.figure else largest).threshold
@@ -69,8 +71,8 @@ class TableCheck:
             self.witness = self._bad_entry("residual", residual.point)
         elif regret.figure:
             self.witness = self._bad_entry("not greedy", regret.point)
-        elif seat.everywhere.failing.any():  # small residuals can add up on the way to a far reward
-            where = seat.deviation(seat.reachable).where
+        elif side.everywhere.failing.any():  # small residuals can add up on the way to a far reward
+            where = side.deviation(side.reachable).where
             point = (where.goal, where.clock, where.state)
             self.witness = self._bad_entry("not optimal", tuple(i for i in point if i is not None))
 
@@ -79,28 +81,28 @@ class TableCheck:
         with np.errstate(over="ignore"):
             if not np.array_equal(self._table, self._table.astype(np.float32)):
                 return False
-        seat, noise, least = self.seat, _STALL * float(_FLOAT32.eps), float(_FLOAT32.tiny)
+        side, noise, least = self.side, _STALL * float(_FLOAT32.eps), float(_FLOAT32.tiny)
         _, residual, regret = self._measure(self._limits._replace(noise=noise, least=least))
         # Rounding can also tie two choices, and the worse one then costs a little at every step.
-        gains, steps = seat.everywhere, 1 / (1 - seat.game.discount(seat.player))
-        beyond = (gains.relative > seat.tolerance + steps * noise) & (gains.gains > steps * least)
+        gains, steps = side.everywhere, 1 / (1 - side.game.discount(side.player))
+        beyond = (gains.relative > side.tolerance + steps * noise) & (gains.gains > steps * least)
         return not (residual.figure or regret.figure or beyond.any())
 
     def _measure(self, limits: Limits) -> tuple[Largest, Largest, Largest]:
         """The largest residual, the largest that fails, and the largest regret that fails."""
-        seat = self.seat
-        exact, sizes = seat.table(seat.best), seat.table(seat.best.absolute)
+        side = self.side
+        exact, sizes = side.table(side.best), side.table(side.best.absolute)
         shape = (*exact.shape[:-2], exact.shape[-1])
-        reachable = np.ascontiguousarray(seat.reachable.reshape(-1, shape[-1]))
-        found = np.zeros((3, 3))
+        found, options = np.zeros((3, 3)), side.options
         # A few of the worker's goals at a time, so that their tables stay in the cache.
-        n_goals = seat.game.n_goals
-        block = n_goals if seat.player == "manager" else max(1, 2**18 // self._table[:, 0].size)
+        n_goals, few = side.game.n_goals, 2**18 // self._table[:, 0].size
+        block = n_goals if side.player == "manager" else max(side.model.dynamics.group, few)
         for first in range(0, n_goals, block):
             part = slice(None) if block >= n_goals else slice(first, first + block)
-            arrays = (*self._backup(part), seat.policy[part], exact[part], sizes[part])
+            reachable = of_goals(side.reachable, part).reshape(-1, shape[-1])
+            arrays = (*self._backup(part), side.policy[part], exact[part], sizes[part])
             tables = (array.reshape(-1, *exact.shape[-2:]) for array in arrays)
-            _measure(reachable, limits, first * reachable.size, found, *tables)
+            _measure(reachable, options, limits, first * math.prod(shape[1:]), found, *tables)
         largest, residual, regret = (
             Largest(figure, tuple(map(int, np.unravel_index(int(index), shape))), threshold)
             for figure, index, threshold in found.tolist()
@@ -110,12 +112,15 @@ class TableCheck:
     def _bad_entry(
         self, fault: Literal["residual", "not greedy", "not optimal"], point: tuple[int, ...]
     ) -> BadEntry:
-        seat, (*where, state) = self.seat, point
-        part = slice(where[0], where[0] + 1) if where else slice(None)
-        row: tuple[Any, ...] = (*((0, where[1]) if where else ()), slice(None), state)
+        side, (*where, state) = self.side, point
+        part, within = slice(None), tuple(where)
+        if where and side.model.dynamics.group == 1:
+            part, within = slice(where[0], where[0] + 1), (0, where[1])
+        choices = np.flatnonzero(side.options[:, state])
+        row: tuple[Any, ...] = (*within, choices, state)
         q, backed_up = (array[row] for array in self._backup(part))
-        exact, sizes = (seat.table(best)[part][row] for best in (seat.best, seat.best.absolute))
-        played = seat.policy[part][row]
+        exact, sizes = (side.table(best)[part][row] for best in (side.best, side.best.absolute))
+        played = side.policy[part][row]
         if fault == "residual":
             limits = [
                 threshold_at(*entry, self._limits) for entry in zip(exact, abs(sizes), strict=True)
@@ -126,45 +131,47 @@ class TableCheck:
             expected, score = np.full(len(q), q.max()), played * (q.max() / 2 - q / 2)
         else:
             expected, score = exact, np.where(played > 0, played * (exact.max() - exact), -1.0)
-        choice = int(score.argmax())
+        worst = score.argmax()
+        choice = int(choices[worst])
         return BadEntry(
-            player=seat.player,
+            player=side.player,
             fault=fault,
-            where=place(seat.game, state, *where),
+            where=place(side.game, state, *where),
             choice=choice,
-            choice_text=seat.describe(choice),
-            found=float(q[choice]),
-            expected=min(max(float(expected[choice]), -_LARGEST_FLOAT), _LARGEST_FLOAT),
+            choice_text=side.describe(choice),
+            found=float(q[worst]),
+            expected=min(max(float(expected[worst]), -_LARGEST_FLOAT), _LARGEST_FLOAT),
         )
 
     def _backup(self, goals: slice) -> tuple[Floats, Floats]:
         """The table's entries for `goals` (all, for the manager), and their backups."""
-        seat, q = self.seat, state_last(self._table[:, goals])
-        if seat.player == "manager":
-            return q, manager_backup(seat.model, q, seat.play.worker)
-        return q, worker_backup(seat.model, q, self._tail, goals.start or 0)
+        side, q = self.side, state_last(self._table[:, goals])
+        if side.player == "manager":
+            return q, manager_backup(side.model, q, side.play.worker)
+        return q, worker_backup(side.model, q, self._end_values, goals)
 
     @cached_property
-    def _tail(self) -> Floats:
-        return next_epoch(state_last(self._table[:, :, 0]), self.seat.play.manager)
+    def _end_values(self) -> Floats:
+        return next_epoch(self.side.model, state_last(self._table[:, :, 0]), self.side.play.manager)
 
 
-def _unit(seat: Seat) -> float:
+def _unit(side: Side) -> float:
     """The scale of an entry whose exact value is 0: the player's smallest reachable reward.
 
     A lone penalty or jackpot would be the smallest too, so it counts for at most 1, or for the size
     of the best value from the start if that is more.
     """
-    rewards, states = np.abs(seat.best.problem.reward), seat.model.reachable
-    if rewards.shape[1] == 1:
-        states = np.any(states, axis=0, keepdims=True)
-    met = rewards[(rewards > 0) & states[:, None]]
-    return float(met.min(initial=max(float(seat.model.start @ seat.best.sizes), 1.0)))
+    rewards = np.abs(side.best.problem.reward)
+    shared = tuple(axis for axis in (0, 1) if rewards.shape[axis] == 1)
+    points = np.any(side.model.reachable, axis=shared, keepdims=True)
+    met = rewards[(rewards > 0) & points[:, :, None]]
+    return float(met.min(initial=max(float(side.model.start @ side.best.sizes), 1.0)))
 
 
 @kernel
 def _measure(
     reachable: Bools,
+    options: Bools,
     limits: Limits,
     first: int,
     found: Floats,
@@ -176,7 +183,8 @@ def _measure(
 ) -> None:
     """Update `found` [3, 3], the rows of `TableCheck._measure`, from five arrays [X, choices, S].
 
-    `reachable` [clocks, S] repeats along X. The points are numbered from `first`.
+    `reachable` [X or T, S] repeats along X, and only the `options` [choices, S] count. The points
+    are numbered from `first`.
     """
     n_blocks, n_choices, n_states = q.shape
     for block in range(n_blocks):
@@ -184,11 +192,13 @@ def _measure(
         for state in range(n_states):
             if not judged[state]:
                 continue
-            index, top, best = first + block * n_states + state, -np.inf, 0
+            index, top, best = first + block * n_states + state, -np.inf, -1
             for choice in range(n_choices):
+                if not options[choice, state]:
+                    continue
                 entry = block, choice, state
                 top = max(top, q[entry])
-                best = choice if exact[entry] > exact[block, best, state] else best
+                best = choice if best < 0 or exact[entry] > exact[block, best, state] else best
                 error = abs(backed_up[entry] - q[entry])
                 if error > found[1, 0] or found[0, 2] == 0:
                     limit = threshold_at(exact[entry], abs(sizes[entry]), limits)
@@ -199,6 +209,8 @@ def _measure(
             regret = played_size = 0.0
             for choice in range(n_choices):
                 entry = block, choice, state
+                if policy[entry] == 0:
+                    continue
                 # Halved, as the entries of a diverged table may be too far apart for a float.
                 regret += 2 * (policy[entry] * (top / 2 - q[entry] / 2))
                 played_size += policy[entry] * abs(sizes[entry])
@@ -213,7 +225,7 @@ def _measure(
 def bellman_result(manager: TableCheck, worker: TableCheck) -> Bellman:
     # The worker comes first, since the manager's table cannot settle until the worker's has.
     faulty = [check for check in (worker, manager) if check.witness]
-    holds = not faulty and manager.seat.everywhere.passes and worker.seat.everywhere.passes
+    holds = not faulty and manager.side.everywhere.passes and worker.side.everywhere.passes
     return Bellman(
         holds=holds,
         decided=holds or bool(faulty),

@@ -16,8 +16,9 @@ from hrl_games.analysis.checks.results import (
     StackelbergScopes,
     Values,
 )
-from hrl_games.analysis.checks.seats import ManagerSeat, Seat, WorkerSeat, from_start
+from hrl_games.analysis.checks.sides import ManagerSide, Side, WorkerSide
 from hrl_games.analysis.checks.stackelberg import Judge
+from hrl_games.analysis.checks.start import from_start
 from hrl_games.analysis.checks.tolerance import DEFAULT_TOLERANCE
 from hrl_games.analysis.values.model import Model, state_first
 from hrl_games.analysis.values.play import Play
@@ -70,7 +71,9 @@ class Checker:
         """[S] or [S, G, T] A player's reachable decision points, as a read-only view."""
         if check_player(player) == "manager":
             return np.broadcast_to(self.model.live, self.game.n_states)
-        return np.broadcast_to(self.model.reachable.T[:, None], self.game.shape(player)[:-1])
+        return np.broadcast_to(
+            np.moveaxis(self.model.reachable, -1, 0), self.game.shape(player)[:-1]
+        )
 
     def examine(self, pair: Pair) -> "Examination":
         return Examination(self, pair)
@@ -83,8 +86,8 @@ class Examination:
         self.checker, self.pair = checker, pair
         model = checker.model
         self._play = Play(model, model.policy(pair, "manager"), model.policy(pair, "worker"))
-        self._manager = ManagerSeat(self._play, checker.tolerance)
-        self._worker = WorkerSeat(self._play, checker.tolerance)
+        self._manager = ManagerSide(self._play, checker.tolerance)
+        self._worker = WorkerSide(self._play, checker.tolerance)
         self._judge = Judge(self._manager, self._worker, checker.budget)
 
     def holds(self, name: str) -> bool:
@@ -105,7 +108,7 @@ class Examination:
     @cached_property
     def bellman(self) -> Bellman | None:
         """`None` unless the pair has both tables."""
-        manager, worker = (self.pair.q(self.checker.game, seat.player) for seat in self._seats)
+        manager, worker = (self.pair.q(self.checker.game, side.player) for side in self._sides)
         if manager is None or worker is None:
             return None
         return bellman_result(TableCheck(self._manager, manager), TableCheck(self._worker, worker))
@@ -131,29 +134,32 @@ class Examination:
         def share(player: Player) -> float | None:
             if (visits := self.pair.visits(self.checker.game, player)) is None:
                 return None
-            return float((visits == 0).mean(where=self.checker.reachable(player)[..., None]))
+            counted = self.checker.reachable(player)[..., None]
+            if player == "manager":
+                counted = counted & self.checker.game.allowed
+            return float((visits == 0).mean(where=counted))
 
         return NeverUpdated(share("manager"), share("worker"))
 
     def gain(self, player: Player, scope: Scope = "start") -> float:
         """What a player gains by a best response, without the work of building a witness."""
-        return float(self._seat(player).gains(_scope(scope)).gains.max())
+        return float(self._side(player).gains(_scope(scope)).gains.max())
 
     def relative_gap(self, scope: Scope = "start") -> float:
         """The scope's `relative_gap`, without the work of building a witness."""
-        return max(float(seat.gains(_scope(scope)).relative.max()) for seat in self._seats)
+        return max(float(side.gains(_scope(scope)).relative.max()) for side in self._sides)
 
     def gains(self, player: Player) -> Floats:
         """[S] or [S, G, T] A best response's gain from each decision point; 0 if unreachable."""
-        return state_first(self._seat(player).everywhere.gains)
+        return state_first(self._side(player).everywhere.gains)
 
     def relative_gaps(self, player: Player) -> Floats:
         """The same gains, each as a share of the best response's value at that point."""
-        return state_first(self._seat(player).everywhere.relative)
+        return state_first(self._side(player).everywhere.relative)
 
     def on_path(self, player: Player) -> Bools:
         """[S] or [S, G, T] The decision points that the pair reaches with positive probability."""
-        return np.moveaxis(self._seat(player).path, -1, 0).copy()
+        return np.moveaxis(self._side(player).path, -1, 0).copy()
 
     def greedy_return(self, max_steps: int) -> float:
         """The world's expected total reward in `max_steps` steps, with no exploration."""
@@ -176,10 +182,10 @@ class Examination:
         )
 
     @property
-    def _seats(self) -> tuple[Seat, Seat]:
+    def _sides(self) -> tuple[Side, Side]:
         return self._manager, self._worker
 
-    def _seat(self, player: Player) -> Seat:
+    def _side(self, player: Player) -> Side:
         return self._manager if check_player(player) == "manager" else self._worker
 
     def _is_near_flat(self) -> bool:
@@ -189,10 +195,10 @@ class Examination:
         return abs(value) > TINY and float(model.start @ model.flat.ceiling) - value < room
 
     def _nash(self, scope: Scope) -> Nash:
-        manager, worker = (seat.gains(scope) for seat in self._seats)
+        manager, worker = (side.gains(scope) for side in self._sides)
         witness = None
-        if seat := next((s for s in self._seats[::-1] if s.gains(scope).failing.any()), None):
-            witness = seat.start_deviation() if scope == "start" else seat.deviation(seat.reachable)
+        if side := next((s for s in self._sides[::-1] if s.gains(scope).failing.any()), None):
+            witness = side.start_deviation() if scope == "start" else side.deviation(side.reachable)
         holds = manager.passes and worker.passes
         gaps = float(manager.relative.max()), float(worker.relative.max())
         gains = float(manager.gains.max()), float(worker.gains.max())

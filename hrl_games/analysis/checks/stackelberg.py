@@ -19,7 +19,7 @@ from hrl_games.analysis.checks.results import (
     StackelbergScopes,
     Verdict,
 )
-from hrl_games.analysis.checks.seats import ManagerSeat, WorkerSeat, place
+from hrl_games.analysis.checks.sides import ManagerSide, WorkerSide, place
 from hrl_games.analysis.checks.tolerance import Estimate, target
 from hrl_games.analysis.values.epoch import one_hot
 from hrl_games.analysis.values.play import pair_of
@@ -42,7 +42,7 @@ _REASONS: dict[str, tuple[Verdict, str]] = {
         "a manager that mixes its goals might earn more, though none was found. The worker is "
         "optimal, and no pure commitment earns more",
     ),
-    "lapse": (
+    "mistake": (
         "undecided",
         "the worker takes an action that is not surely optimal, though it loses less than the "
         "tolerance, and the manager may owe its value to that",
@@ -59,8 +59,8 @@ _WITNESS_SHARES = {"start": 0.25, "everywhere": 0.125}
 class Judge:
     """Decides both scopes for one pair."""
 
-    def __init__(self, manager: ManagerSeat, worker: WorkerSeat, budget: int) -> None:
-        self.model, self._sides = manager.model, _Sides(manager, worker)
+    def __init__(self, manager: ManagerSide, worker: WorkerSide, budget: int) -> None:
+        self.model, self._sides = manager.model, _Shared(manager, worker)
         self._cases = {scope: _Case(self._sides, scope, budget) for scope in get_args(Scope)}
 
     def proved(self, scope: Scope) -> bool:
@@ -93,10 +93,10 @@ class Judge:
         )
 
 
-class _Sides:
+class _Shared:
     """What both scopes need to know about the pair."""
 
-    def __init__(self, manager: ManagerSeat, worker: WorkerSeat) -> None:
+    def __init__(self, manager: ManagerSide, worker: WorkerSide) -> None:
         self.manager, self.worker, self.model = manager, worker, manager.model
         self.bounds = cache(partial(Bounds, self.model))
 
@@ -119,7 +119,7 @@ class _Sides:
 class _Case:
     """The question in one scope. Each part is computed on first use."""
 
-    def __init__(self, sides: _Sides, scope: Scope, budget: int) -> None:
+    def __init__(self, sides: _Shared, scope: Scope, budget: int) -> None:
         self.sides, self.scope, self.budget, self.model = sides, scope, budget, sides.model
 
     @cached_property
@@ -131,8 +131,8 @@ class _Case:
         unknown = (worker.everywhere.unknown | worker.ties.unknown) & judged
         if unknown.any() or self._earned.lost.any():
             return "underflow"
-        lapses = ((worker.policy > 0) & ~worker.ties.optimal).any(axis=2)
-        return "lapse" if (lapses & judged).any() else None
+        regrets = ((worker.policy > 0) & ~worker.ties.optimal).any(axis=2)
+        return "mistake" if (regrets & judged).any() else None
 
     @cached_property
     def bound(self) -> str | None:
@@ -171,7 +171,7 @@ class _Case:
             return self._result(pure, "proved" if pure == "pure" else None), None
         finding = "mixture" if better.mixed else "commitment"
         if (better.manager == self.sides.own.manager)[:, self.model.live].all():
-            finding = "slip" if self.fault == "lapse" else "ties"
+            finding = "slip" if self.fault == "mistake" else "ties"
         pure_verdict = "proved" if pure == "pure" else _REASONS[pure][0]
         return self._result(finding, pure_verdict, self._shown(better), better), better
 
@@ -241,7 +241,7 @@ class _Case:
 
     @cached_property
     def _judged(self) -> Bools:
-        """[G, T, S] or [T, S] Where the worker must be optimal."""
+        """[1 or G, T, S] Where the worker must be optimal."""
         return self.sides.worker.path if self.scope == "start" else self.model.reachable
 
     @cached_property

@@ -1,6 +1,6 @@
 """When a gain counts and when two choices tie. Each point is judged on its own scale.
 
-See `engine.precision` for a value's *size*, of which round-off is a share.
+See `values.precision` for a value's *size*, of which round-off is a share.
 """
 
 from typing import Any, NamedTuple
@@ -21,16 +21,16 @@ _HUGE = 1e307
 
 def round_off(model: Model, player: Player) -> float:
     """The share of their size that round-off alone may put between two values, with room."""
-    return 4 * value_error(_step_discount(model, player), model.game.n_states)
+    return 4 * value_error(model.horizon(player).discount, model.game.n_states)
 
 
 def tie_share(model: Model, player: Player) -> float:
     """The share of their size within which two choices tie.
 
-    It is below `round_off` only for a very patient player, as a lapse of that size at every step
+    It is below `round_off` only for a very patient player, as a mistake of that size at every step
     could then add up to a real loss.
     """
-    harmless = DEFAULT_TOLERANCE * (1 - _step_discount(model, player)) / 2
+    harmless = DEFAULT_TOLERANCE * (1 - model.horizon(player).discount) / 2
     return min(round_off(model, player), max(harmless, 16 * EPSILON))
 
 
@@ -133,12 +133,12 @@ def worker_ties(model: Model, best: Valuation) -> Ties:
     q, top = best.table, best.points
     narrow, wide = tie_share(model, "worker"), round_off(model, "worker")
     optimal = plausible = _within(q, top, narrow)
-    if model.pay_magnitude is None:
+    if model.worker_magnitude is None:
         if wide > narrow:
             plausible = _within(q, top, wide)
     else:
         # Rewards may cancel, so that a size exceeds its value. Only a close action needs the sizes.
-        largest = model.pay_magnitude.max() / (1 - model.game.worker_discount)
+        largest = model.worker_magnitude.max() / (1 - model.game.worker_discount)
         close = q >= (top - 2 * wide * largest)[:, :, None]
         if np.count_nonzero(close) > np.count_nonzero(optimal):
             # An action's own large rewards may leave it in doubt, but never make it optimal.
@@ -161,11 +161,7 @@ def _within(q: Floats, top: Floats, share: float) -> Bools:
 
 
 def better_goals(model: Model, offered: Valuation, held: Valuation, sign: float = 1.0) -> Bools:
-    """[G, S] The goals whose heads in `offered`, times `sign`, beat the manager's `held` values."""
-    size = np.maximum(np.abs(offered.absolute.heads), held.sizes)
-    beats = sign * offered.heads > held.values + tie_share(model, "manager") * size
-    return np.asarray(beats & model.live)
-
-
-def _step_discount(model: Model, player: Player) -> float:
-    return model.game.manager_discount if player == "manager" else model.game.worker_discount
+    """[G, S] The allowed goals whose values in `offered`, times `sign`, beat those `held`."""
+    size = np.maximum(np.abs(offered.absolute.goal_values), held.sizes)
+    beats = sign * offered.goal_values > held.values + tie_share(model, "manager") * size
+    return np.asarray(beats & model.live & model.allowed)

@@ -11,7 +11,7 @@ from hrl_games.analysis.checks.commitments.objective import Objective
 from hrl_games.analysis.checks.commitments.reply import Reply
 from hrl_games.analysis.checks.commitments.search import Search, work_budget
 from hrl_games.analysis.checks.results import plain
-from hrl_games.analysis.checks.seats import from_start
+from hrl_games.analysis.checks.start import from_start
 from hrl_games.analysis.checks.tolerance import DEFAULT_TOLERANCE
 from hrl_games.analysis.values.epoch import one_hot
 from hrl_games.analysis.values.model import Model
@@ -99,7 +99,7 @@ def best_commitment(game: FeudalGame, *, budget: int = DEFAULT_BUDGET) -> Commit
 
 def search_from_start(model: Model, budget: int) -> Search:
     """A finished search for the best commitment from the start."""
-    first = Reply(model, one_hot(np.zeros(model.game.n_states, np.int64), model.game.n_goals))
+    first = Reply(model, one_hot(model.as_allowed(0), model.game.n_goals))
     search = Search(Objective(model), budget, first, partial(Bounds, model))
     search.run()
     return search

@@ -12,7 +12,7 @@ import numpy as np
 from hrl_games.analysis.checks.tolerance import better_goals
 from hrl_games.analysis.solvers.indifference import sharpened
 from hrl_games.analysis.solvers.logit import Logit
-from hrl_games.analysis.values.epoch import Meter, one_hot
+from hrl_games.analysis.values.epoch import BestOf, Meter, one_hot
 from hrl_games.analysis.values.play import Play
 from hrl_games.analysis.values.valuation import Valuation
 from hrl_games.core.arrays import Bools, Floats
@@ -53,9 +53,9 @@ def _tempting(play: Play, allowed: Bools) -> Bools:
     """[G, S] The manager's best goal for one epoch, where it beats all that are `allowed`."""
     model = play.model
     played = Valuation.solve(model.problem("manager", play.manager, play.worker), model.live)
-    heads = played.heads
-    held = played.under(one_hot(np.where(allowed, heads, -np.inf).argmax(axis=0), len(heads)))
-    best = one_hot(heads.argmax(axis=0), len(heads)) > 0
+    goal_values = played.goal_values
+    held = played.under(one_hot(BestOf(allowed).goals(goal_values), len(goal_values)))
+    best = one_hot(model.any_goal.goals(goal_values), len(goal_values)) > 0
     return best & better_goals(model, played, held)
 
 

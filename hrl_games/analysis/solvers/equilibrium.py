@@ -6,7 +6,7 @@ from itertools import islice
 
 from hrl_games.analysis.checks.bellman import TableCheck
 from hrl_games.analysis.checks.commitments.search import work_budget
-from hrl_games.analysis.checks.seats import ManagerSeat, WorkerSeat
+from hrl_games.analysis.checks.sides import ManagerSide, WorkerSide
 from hrl_games.analysis.checks.tolerance import DEFAULT_TOLERANCE, target
 from hrl_games.analysis.solvers.commitment import search_from_start
 from hrl_games.analysis.solvers.continuation import MAX_STATES, mixed_candidates
@@ -73,7 +73,7 @@ def solve(
 
 def _pure(model: Model, budget: int, seed: int) -> Iterator[Play]:
     runs = None
-    if model.game.n_goals > 1 and enumeration_size(model) <= min(_ENUMERATED, budget / 1000):
+    if model.log_commitments and enumeration_size(model) <= min(_ENUMERATED, budget / 1000):
         # Where the equilibria cannot be listed, best responses will have to find one.
         with suppress(InputError):
             yield from pure_plays(model)[:1]
@@ -95,21 +95,21 @@ class _Judge:
 
     def consider(self, play: Play) -> bool:
         """Whether `play` is an equilibrium, and the best so far."""
-        seats = ManagerSeat(play, self.tolerance), WorkerSeat(play, self.tolerance)
-        if self.best is not None and seats[0].value <= self.value:
+        sides = ManagerSide(play, self.tolerance), WorkerSide(play, self.tolerance)
+        if self.best is not None and sides[0].value <= self.value:
             return False
         pair = with_tables(play)
-        tables = (pair.q(self.model.game, seat.player) for seat in seats)
+        tables = (pair.q(self.model.game, side.player) for side in sides)
         checks = (
-            TableCheck(seat, q) for seat, q in zip(seats, tables, strict=True) if q is not None
+            TableCheck(side, q) for side, q in zip(sides, tables, strict=True) if q is not None
         )
         if any(check.witness for check in checks):
-            if (gap := max(float(seat.everywhere.gains.max()) for seat in seats)) < self.gap:
+            if (gap := max(float(side.everywhere.gains.max()) for side in sides)) < self.gap:
                 self.gap, self.closest = gap, play
             return False
-        if not all(seat.everywhere.passes for seat in seats):
+        if not all(side.everywhere.passes for side in sides):
             self.undecided = play
             return False
-        self.best, self.value = pair, float(target(seats[0].earned_from_start, self.tolerance)[0])
+        self.best, self.value = pair, float(target(sides[0].earned_from_start, self.tolerance)[0])
         self.unbeatable = self.value >= float(self.model.start @ self.model.flat.values)
         return True

@@ -63,12 +63,12 @@ def sharpened(play: Play) -> Play:
         return [Valuation.solve(problem, model.live) for problem in problems]
 
     def gaps(first: Valuation, second: Valuation) -> Floats:
-        return np.concatenate([manager.gaps(first.heads), worker.gaps(second.table)])
+        return np.concatenate([manager.gaps(first.goal_values), worker.gaps(second.table)])
 
     point = np.concatenate([manager.policy[manager.free], worker.policy[worker.free]])
     first, second = valuations(point)
     residual = gaps(first, second)
-    sizes = first.absolute.heads, second.absolute.table
+    sizes = first.absolute.goal_values, second.absolute.table
     scale = np.concatenate([manager.scales(sizes[0]), worker.scales(sizes[1])])
     # Choices that tie whatever the others do need no balancing, and gridworlds have thousands.
     moving = np.flatnonzero(np.abs(residual / scale) > 1e-13)

@@ -11,11 +11,12 @@ from typing import NamedTuple
 import numpy as np
 
 from hrl_games.analysis.values.epoch import CALL_WORK
+from hrl_games.analysis.values.flows import goal_and_state
 from hrl_games.analysis.values.play import Play
-from hrl_games.analysis.values.sweeps import Dynamics
 from hrl_games.compiled.jit import kernel
 from hrl_games.compiled.machine import power
 from hrl_games.core.arrays import Bools, Floats, Ints
+from hrl_games.game.backup import Dynamics, goal_row, q_values
 
 _NEGLIGIBLE = 1e-14
 
@@ -51,32 +52,39 @@ class Logit:
 
         self.model = model = prior.model
         game, self.live = model.game, np.flatnonzero(model.live)
-        offsets, target, weight, _ = model.dynamics
-        self.n_states = n_states = game.n_states
-        arrays = weight, target.astype(np.int32), offsets.astype(np.int32)
-        self.moves = csr_array(arrays, (len(offsets) - 1, n_states), copy=True)
-        self.moves.sum_duplicates()
+        dynamics, n_states = model.dynamics, game.n_states
+        arrays = (
+            dynamics.weight,
+            dynamics.target.astype(np.int32),
+            dynamics.offsets.astype(np.int32),
+        )
+        moves = csr_array(arrays, (len(dynamics.offsets) - 1, n_states), copy=True)
+        moves.sum_duplicates()
+        self.looks_ahead = model.horizon("worker").looks_ahead
         self.dense: Floats | None = None
         """[A, S, S] The transitions, if they are so full that matrix products are quicker."""
-        if n_states >= 50 and 8 * self.moves.nnz > game.n_actions * n_states**2:
-            self.dense = self.moves.toarray().reshape(-1, n_states, n_states)
+        full = n_states >= 50 and 8 * moves.nnz > game.n_actions * n_states**2
+        if full and game.onward is None:
+            self.dense = moves.toarray().reshape(-1, n_states, n_states)
+        self._unpaid = np.zeros((1, 1, game.n_actions, n_states))
         self.manager_reward, self.worker_reward = (
-            _unit(reward, model.reachable) for reward in (model.world_reward, model.pay)
+            _unit(reward, model.reachable) for reward in (model.manager_pay, model.worker_pay)
         )
         with np.errstate(divide="ignore"):  # a choice with no weight is never made
             self.manager_prior, self.worker_prior = np.log(prior.manager), np.log(prior.worker)
-        per_step = self.moves.nnz // (1 if self.dense is None else 16) + 2 * len(offsets)
+        per_step = moves.nnz // (1 if self.dense is None else 16) + 2 * len(dynamics.offsets)
         self._work = 5 * game.period * (game.n_goals * per_step + CALL_WORK)
 
     def evaluate(self, point: Floats) -> "Evaluation":
         self.model.meter.work += self._work
         return Evaluation(self, point)
 
-    def expect(self, values: Floats) -> Floats:
-        """[G, A, S] The mean of `values` [G, S] at the next state."""
+    def expect(self, going: Floats, ended: Floats) -> Floats:
+        """[G, A, S] The mean of `going` [G, S], or of `ended` [S] if the epoch ends early."""
         if self.dense is not None:
-            return (self.dense @ values.T).transpose(2, 0, 1)
-        return np.asarray(self.moves @ values.T).T.reshape(len(values), -1, self.n_states)
+            return (self.dense @ going.T).transpose(2, 0, 1)
+        going = np.ascontiguousarray(going[:, None])
+        return q_values(self.model.dynamics, self._unpaid, 1.0, going, ended)[:, 0]
 
 
 class Evaluation:
@@ -87,12 +95,17 @@ class Evaluation:
         self.temperature = temperature = float(point[-1])
         values = np.zeros((2, game.n_goals, game.n_states))
         values[..., live] = point[:-1].reshape(2, 1, -1)
-        earned, worth = values
+        values[1] *= logit.looks_ahead
+        (earned, worth), (end_earned, end_worth) = values, values[:, 0]
         self._clocks = []
         for clock in reversed(range(game.period)):
-            q = logit.worker_reward[:, clock] + game.worker_discount * logit.expect(worth)
+            q = logit.worker_reward[:, clock] + game.worker_discount * logit.expect(
+                worth, end_worth
+            )
             worker = Softmax.of(q, logit.worker_prior[:, clock], temperature)
-            q = logit.manager_reward[:, clock] + game.manager_discount * logit.expect(earned)
+            q = logit.manager_reward[:, clock] + game.manager_discount * logit.expect(
+                earned, end_earned
+            )
             earned, worth = _mean(worker.policy, q), worker.value
             self._clocks.append((worker, worker.shift(q, temperature)))
         self._manager = manager = Softmax.of(earned, logit.manager_prior, temperature)
@@ -106,11 +119,12 @@ class Evaluation:
         """Set `out` [2L, 2L + 1] to the residual's derivatives in the point."""
         logit, model, game = self.logit, self.logit.model, self.logit.model.game
         earned, worth = np.zeros((2, game.n_goals, game.n_states))
+        fixed = np.zeros(game.n_states)
         for worker, shift in self._clocks:
-            later = game.worker_discount * logit.expect(worth)
-            earned = game.manager_discount * _mean(worker.policy, logit.expect(earned))
-            earned += _mean(shift, later - worker.advantage)
-            worth = _mean(worker.policy, later) + worker.warming
+            q = game.worker_discount * logit.expect(worth, fixed)
+            earned = game.manager_discount * _mean(worker.policy, logit.expect(earned, fixed))
+            earned += _mean(shift, q - worker.advantage)
+            worth = _mean(worker.policy, q) + worker.warming
         manager = self._manager
         managers = _mean(manager.policy, earned) + manager.warming
         workers = _mean(manager.policy, worth) + _mean(self._shift, earned - manager.advantage)
@@ -118,17 +132,20 @@ class Evaluation:
 
         if logit.dense is not None:
             self._by_products(logit.dense, out[:, :-1])
-            return
-        shifts = np.stack([shift for _, shift in self._clocks[::-1]], axis=1)
-        model.meter.work += 2 * _value_derivatives(
-            model.dynamics,
-            np.ascontiguousarray([manager.policy, self._shift]),
-            np.ascontiguousarray([self.worker, shifts]),
-            game.manager_discount,
-            game.worker_discount,
-            logit.live,
-            out,
-        )
+        else:
+            shifts = np.stack([shift for _, shift in self._clocks[::-1]], axis=1)
+            model.meter.work += 2 * _value_derivatives(
+                model.dynamics,
+                np.ascontiguousarray([manager.policy, self._shift]),
+                np.ascontiguousarray([self.worker, shifts]),
+                game.manager_discount,
+                game.worker_discount,
+                logit.live,
+                out,
+            )
+        if not logit.looks_ahead:  # nothing depends on the worker's values, but their own residual
+            size = len(logit.live)
+            out[:, size:-1] = -np.eye(2 * size, size, -size)
 
     def _by_products(self, moves: Floats, out: Floats) -> None:
         """What `_value_derivatives` gives, for dense `moves` [A, S, S]."""
@@ -167,52 +184,61 @@ def _value_derivatives(
 
     `manager` [2, G, S] and `worker` [2, G, T, A, S] each stack a policy and its `Softmax.shift`.
     """
-    offsets, target, weight, _ = dynamics
+    offsets, target, weight = dynamics.offsets, dynamics.target, dynamics.weight
     _, n_goals, period, n_actions, n_states = worker.shape
-    size, work = len(live), 0
-    # For each state: its chance, and the weight that the worker's value there has in the manager's.
-    now, later = np.zeros((n_states, 2)), np.zeros((n_states, 2))
+    size, n_cells, work = len(live), dynamics.group * n_states, 0
+    # For each cell: its chance, and the weight that the worker's value there has in the manager's.
+    now, after = np.zeros((n_cells, 2)), np.zeros((n_cells, 2))
+    # For each state at the epoch's end: its chance by each player's discount, and that weight.
+    ended = np.zeros((n_states, 3))
     for row in range(size):
         for column in range(2 * size):
             out[row, column] = -1.0 if column == row else 0.0
             out[size + row, column] = -1.0 if column == size + row else 0.0
-        for goal in range(n_goals):
-            chosen, swayed = manager[0, goal, live[row]], manager[1, goal, live[row]]
+        for given in range(n_goals):
+            chosen, swayed = manager[0, given, live[row]], manager[1, given, live[row]]
             if chosen + abs(swayed) < _NEGLIGIBLE:
                 continue
-            now[live[row], 0] = 1.0
+            leader = given - given % dynamics.group
+            now[(given - leader) * n_states + live[row], 0] = 1.0
             for clock in range(period):
-                work += n_states
-                for state in range(n_states):
-                    chance, pull = now[state, 0], now[state, 1]
+                work += n_cells
+                going = n_cells if clock < period - 1 else 0
+                patience, own = power(manager_discount, clock), power(worker_discount, clock + 1)
+                for cell in range(n_cells):
+                    chance, pull = now[cell, 0], now[cell, 1]
                     if chance == 0:
                         continue
-                    now[state, 0] = now[state, 1] = 0.0
+                    now[cell, 0] = now[cell, 1] = 0.0
+                    goal, state = goal_and_state(dynamics, leader, cell, n_states)
+                    cells = dynamics.cell[goal_row(dynamics, goal)]
                     for action in range(n_actions):
                         share = worker[0, goal, clock, action, state]
                         shift = worker[1, goal, clock, action, state]
                         if share + abs(shift) < _NEGLIGIBLE:
                             continue
                         flow = chance * share
-                        sway = worker_discount * (
-                            pull * share + chance * shift * power(manager_discount, clock)
-                        )
+                        sway = worker_discount * (pull * share + chance * shift * patience)
                         first = action * n_states + state
                         for outcome in range(offsets[first], offsets[first + 1]):
-                            later[target[outcome], 0] += flow * weight[outcome]
-                            later[target[outcome], 1] += sway * weight[outcome]
                             work += 1
-                now, later = later, now
-            far, own = power(manager_discount, period), power(worker_discount, period)
+                            if cells[outcome] < going:
+                                after[cells[outcome], 0] += flow * weight[outcome]
+                                after[cells[outcome], 1] += sway * weight[outcome]
+                            else:
+                                end, arriving = target[outcome], flow * weight[outcome]
+                                ended[end, 0] += manager_discount * patience * arriving
+                                ended[end, 1] += own * arriving
+                                ended[end, 2] += sway * weight[outcome]
+                now, after = after, now
             for column in range(size):
-                chance, pull = now[live[column], 0], now[live[column], 1]
-                if chance != 0:
-                    out[row, column] += chosen * far * chance
-                    out[row, size + column] += chosen * pull
-                    out[size + row, column] += swayed * far * chance
-                    out[size + row, size + column] += chosen * own * chance + swayed * pull
-            for state in range(n_states):
-                now[state, 0] = now[state, 1] = 0.0
+                end = live[column]
+                managers, workers, pull = ended[end, 0], ended[end, 1], ended[end, 2]
+                out[row, column] += chosen * managers
+                out[row, size + column] += chosen * pull
+                out[size + row, column] += swayed * managers
+                out[size + row, size + column] += chosen * workers + swayed * pull
+                ended[end, 0] = ended[end, 1] = ended[end, 2] = 0.0
     return work + 2 * size * size
 
 
@@ -222,6 +248,6 @@ def _mean(weights: Floats, values: Floats) -> Floats:
 
 def _unit(reward: Floats, reachable: Bools) -> Floats:
     """[1 or G, T, A, S] `reward` at reachable points, scaled so that its typical size is 1."""
-    reward = reward * reachable[:, None]
+    reward = reward * reachable[:, :, None]
     sizes = np.abs(reward[reward != 0])
     return reward / np.median(sizes) if sizes.size else reward

@@ -11,10 +11,10 @@ from hrl_games.analysis.values.epoch import one_hot
 from hrl_games.analysis.values.model import Model
 from hrl_games.analysis.values.play import Play
 from hrl_games.analysis.values.precision import UNDERFLOW
-from hrl_games.analysis.values.sweeps import Indices
 from hrl_games.analysis.values.valuation import Valuation
 from hrl_games.core.arrays import Bools, Floats, Ints
 from hrl_games.core.errors import InputError, TooLargeError
+from hrl_games.game.backup import Indices
 from hrl_games.game.game import FeudalGame
 from hrl_games.game.pair import Pair
 
@@ -33,8 +33,10 @@ def pure_equilibria(game: FeudalGame) -> list[Pair]:
     """
     model = Model(game)
     if enumeration_size(model) > MAX_SIZE:
+        powers = zip(*np.unique(_choices(model), return_counts=True), strict=True)
+        count = " x ".join(f"{base}**{exponent}" for base, exponent in powers if base > 1)
         raise TooLargeError(
-            f"pure_equilibria would try {game.n_goals}**{model.live.sum()} manager policies, and "
+            f"pure_equilibria would try {count} manager policies, and "
             f"policies x goals x period x outcomes may be at most {MAX_SIZE:,}. Use solve instead."
         )
     return [with_tables(play) for play in pure_plays(model)]
@@ -42,9 +44,8 @@ def pure_equilibria(game: FeudalGame) -> list[Pair]:
 
 def enumeration_size(model: Model) -> float:
     """Manager policies x goals x period x outcomes, which the time is proportional to."""
-    game = model.game
-    policies = min(int(model.live.sum()) * math.log(game.n_goals), 100)
-    return 1.0 if game.n_goals == 1 else math.exp(policies) * _sweep_size(model)
+    digits = min(model.log_commitments, 40)
+    return 10**digits * _sweep_size(model) if digits else 1.0
 
 
 def pure_plays(model: Model) -> list[Play]:
@@ -65,15 +66,22 @@ def _sweep_size(model: Model) -> int:
     return model.game.n_goals * model.game.period * len(model.dynamics.target)
 
 
+def _choices(model: Model) -> Ints:
+    """How many goals are allowed in each live state."""
+    return np.asarray(model.allowed.sum(axis=0)[model.live])
+
+
 def _candidates(model: Model) -> list[Ints]:
     """[S] each: the policies that some breaking of the worker's ties might make a best response."""
     n_goals, live = model.game.n_goals, np.flatnonzero(model.live)
-    total, batch = n_goals ** len(live), max(1, min(2**18 // _sweep_size(model), 512))
+    choices = _choices(model)
+    strides = np.cumprod(choices[::-1])[::-1] // choices
+    total, batch = math.prod(choices.tolist()), max(1, min(2**18 // _sweep_size(model), 512))
     kept = []
     for first in range(0, total, batch):
         numbers = np.arange(first, min(first + batch, total))
-        goals = np.zeros((model.game.n_states, len(numbers)), np.int64)
-        goals[live] = numbers // n_goals ** np.arange(len(live))[::-1, None] % n_goals
+        goals = np.repeat(model.as_allowed(0)[:, None], len(numbers), axis=1)
+        goals[live] = model.nth_allowed(numbers // strides[:, None], live[:, None])
         reply = Reply(model.repeated(len(numbers)), one_hot(goals.ravel(), n_goals))
         if reply.underflows:
             raise InputError(f"the equilibria cannot be listed: {UNDERFLOW}")
@@ -98,7 +106,7 @@ class _Outlook:
         return self.tempted(self.unkind)
 
     def tempted(self, unkind: Valuation) -> Bools:
-        """[copies] Whether a goal not chosen, worth minus its head in `unkind`, beats the best."""
+        """[copies] Whether a goal not chosen, worth minus its value in `unkind`, beats the best."""
         better = better_goals(self.model, unkind, self.kind, sign=-1.0) & ~self.chosen
         return np.asarray(better.reshape(-1, self.model.dynamics.copies).any(axis=0))
 

@@ -27,10 +27,12 @@ def pure_candidates(first: Reply, limit: int, seed: int) -> Iterator[Play]:
     model, rng = first.model, np.random.default_rng(seed)
     n_goals = model.game.n_goals
     constant = islice(constant_goals(model, first), _STARTS)
-    drawn = (rng.integers(n_goals, size=len(model.start)) for _ in range(_MOST_STARTS))
+    drawn = (
+        model.as_allowed(rng.integers(n_goals, size=len(model.start))) for _ in range(_MOST_STARTS)
+    )
     play, found = _alternate(first, limit, rng)
     yield play
-    for number, goals in enumerate(chain(constant, drawn) if n_goals > 1 else ()):
+    for number, goals in enumerate(chain(constant, drawn) if model.log_commitments else ()):
         if model.meter.work > limit or (found and number >= 2 * _STARTS):
             return
         play, settled = _alternate(Reply(model, one_hot(goals, n_goals)), limit, rng)
@@ -46,10 +48,12 @@ def _alternate(reply: Reply, limit: int, rng: np.random.Generator) -> tuple[Play
     for turn in range(_ROUNDS):
         goals = reply.manager.argmax(axis=0)
         losses = _prospects(reply)
-        heads, choice = -losses.heads, losses.choice
+        goal_values, choice = -losses.goal_values, losses.choice
         better = better_goals(model, losses, reply.kind, sign=-1.0)
         tempted = np.flatnonzero(better.any(axis=0))
-        if (regret := (heads.max(axis=0) - reply.kind.values)[tempted].sum()) < least:
+        if (
+            regret := (model.any_goal.values(goal_values) - reply.kind.values)[tempted].sum()
+        ) < least:
             least, closest = regret, (reply, choice)
         cycles += (key := hash(goals.tobytes())) in seen
         seen.add(key)
@@ -60,13 +64,13 @@ def _alternate(reply: Reply, limit: int, rng: np.random.Generator) -> tuple[Play
             tempted = rng.permutation(tempted)[: 1 + len(tempted) // 3]
         else:
             worker = one_hot(choice, model.game.n_actions)
-            problem = model.problem("manager", model.every_goal, worker)
+            problem = model.problem("manager", model.any_goal, worker)
             best = Valuation.solve(problem, model.live, reply.values)
-            heads = best.heads
+            goal_values = best.goal_values
             better = better_goals(model, best, best.under(reply.manager))
             tempted = np.flatnonzero(better.any(axis=0))
-        goals[tempted] = np.where(better, heads, -np.inf).argmax(axis=0)[tempted]
-        reply = Reply(model, one_hot(goals, len(heads)), reply.worker_values)
+        goals[tempted] = np.where(better, goal_values, -np.inf).argmax(axis=0)[tempted]
+        reply = Reply(model, one_hot(goals, len(goal_values)), reply.worker_values)
     return closest[0].completed(closest[1]), bool(least == 0)
 
 

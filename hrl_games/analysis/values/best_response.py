@@ -10,7 +10,10 @@ from hrl_games.game.pair import Pair
 
 
 def best_response(game: FeudalGame, pair: Pair, player: Player) -> Floats:
-    """`player`'s optimal Q-table, [S, G] or [S, G, T, A], against the other's policy in `pair`."""
+    """`player`'s optimal Q-table, [S, G] or [S, G, T, A], against the other's policy in `pair`.
+
+    Goals that are not allowed get a number below the rest of their row, so `argmax` skips them.
+    """
     model = Model(game)
     if check_player(player) == "manager":
         return manager_table(model, model.policy(pair, "worker"))
@@ -28,8 +31,10 @@ def with_tables(play: Play) -> Pair:
 
 def manager_table(model: Model, worker: Floats) -> Floats:
     """[S, G] The solution of Eq. 7a against the policy `worker` [G, T, A, S]."""
-    problem = model.problem("manager", model.every_goal, worker)
-    return state_first(problem.heads(problem.solve(np.ones_like(model.start, bool))))
+    problem = model.problem("manager", model.any_goal, worker)
+    q = problem.goal_values(problem.solve(np.ones_like(model.start, bool)))
+    least = q.min(axis=0, where=model.allowed, initial=np.inf)
+    return state_first(np.where(model.allowed, q, least - np.abs(least) / 2 - 1))
 
 
 def worker_table(model: Model, manager: Floats) -> Floats:
@@ -38,7 +43,7 @@ def worker_table(model: Model, manager: Floats) -> Floats:
     values = problem.solve(np.ones_like(model.start, bool))
     table = np.empty(model.game.shape("worker"))
     # A few goals at a time, so that the table is never held in both layouts.
-    block = max(1, 2**16 // table[:, 0].size)
+    block = max(model.dynamics.group, 2**16 // table[:, 0].size)
     for first in range(0, len(manager), block):
         goals = np.arange(first, min(first + block, len(manager)))
         table[:, first : first + block] = np.moveaxis(problem.table(values, goals), -1, 0)

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from hrl_games.analysis.values.epoch import Horizon
 from hrl_games.analysis.values.precision import EPSILON
 from hrl_games.core.arrays import Bools, Floats
 from hrl_games.core.errors import InputError
@@ -22,9 +23,9 @@ class Convergence:
     gets no residual that is round-off, and the states are solved from the largest to the smallest.
     """
 
-    def __init__(self, discount: float, period: int, improves: bool, rough: bool) -> None:
-        self._discount = discount**period
-        self.noise = 2 * EPSILON * min(period + 1, 1 / (1 - discount))
+    def __init__(self, horizon: Horizon, improves: bool, rough: bool) -> None:
+        self._discount = horizon.contraction
+        self.noise = 2 * EPSILON * min(horizon.period + 1, 1 / (1 - horizon.discount))
         if rough:
             self.noise = max(self.noise, 1e-4 * (1 - self._discount))
         # Before the policy settles, an exact evaluation would be wasted.
@@ -55,8 +56,7 @@ class Convergence:
         `terms` [S] is the sum of the magnitudes that one backup adds up.
         """
         magnitude, floor = np.abs(residual), self.noise * terms + _LEAST_RESIDUAL
-        if not math.isfinite(magnitude.max()):
-            raise InputError("the values overflow a float; scale the rewards down")
+        _require_finite(magnitude)
         if not (left := magnitude > floor).any():
             return None
         self.previous, self.size = self.size, float(magnitude[left].max())
@@ -86,4 +86,11 @@ class Convergence:
 
 def flushed(values: Floats) -> Floats:
     """`values`, with 0 for those that are too small to have been solved."""
-    return np.where(np.abs(values) < _LEAST_VALUE, 0.0, values)
+    magnitude = np.abs(values)
+    _require_finite(magnitude)
+    return np.where(magnitude < _LEAST_VALUE, 0.0, values)
+
+
+def _require_finite(magnitude: Floats) -> None:
+    if not math.isfinite(magnitude.max()):
+        raise InputError("the values overflow a float; scale the rewards down")

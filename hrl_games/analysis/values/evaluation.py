@@ -9,20 +9,23 @@ from hrl_games.core.arrays import Bools, Floats, Ints
 
 
 class Evaluator:
-    """Solves `x = b + discount**T * P x` in the `live` [S] states, where only `goals` are given."""
+    """Solves `x = b + discount * P x` in the `live` [S] states, where only `goals` are met.
+
+    `discount` is that of the shortest epoch, and P holds what longer ones are discounted besides.
+    """
 
     def __init__(self, epoch: Epoch, goals: Ints, live: Bools) -> None:
         self.epoch, self.goals, self.live = epoch, goals, live
-        self.discount = epoch.discount**epoch.period
+        self.discount = epoch.horizon.contraction
         self._chain: linear.SparseChain | None = None
-        self._direct, self._may_be_narrow = False, True
+        self.direct, self._may_be_narrow = False, True
 
     def adopt(self, manager: Floats, direct: bool) -> None:
         """Take P from `manager` [G, S] and the latest sweep's actions.
 
         `direct` tries harder to build P and to factorise it, which solves the smallest values too.
         """
-        self._manager, self._direct = manager, direct
+        self._manager, self.direct = manager, direct
         sweeps = min(linear.plain_steps(self.discount, 1e-3), linear.KRYLOV_STEPS) + 2 + 80 * direct
         self._build(sweeps * (self.epoch.sweep_work(self.goals) // 8 + CALL_WORK))
 
@@ -38,9 +41,9 @@ class Evaluator:
         if (chain := self._chain) is None:
             return linear.persist(apply, b, accuracy, self.discount)
         before = chain.work
-        if self._direct and self._may_be_narrow and not chain.is_simple:
+        if self.direct and self._may_be_narrow and not chain.is_simple:
             self._may_be_narrow = chain.banded is not None
-        x = chain.solve(b, accuracy, self._direct and self._may_be_narrow)
+        x = chain.solve(b, accuracy, self.direct and self._may_be_narrow)
         self.epoch.meter.work += chain.work - before + 2 * CALL_WORK
         return x
 
@@ -51,12 +54,15 @@ class Evaluator:
         self._chain = None
         arrays = np.empty(n_states + 1, np.uint32), np.empty(room, np.uint32), np.empty(room)
         policies = self._manager, epoch.worker, epoch.choice
-        work = epoch_matrix(epoch.dynamics, *policies, self.live, limit, *arrays)
+        horizon = epoch.horizon
+        beyond = np.maximum(np.arange(1, horizon.period + 1) - horizon.shortest, 0)
+        factors = horizon.discount**beyond
+        work = epoch_matrix(epoch.dynamics, *policies, factors, self.live, limit, *arrays)
         epoch.meter.work += 5 * abs(work)
         self._chain = linear.SparseChain(*arrays, self.discount) if work > 0 else None
 
     def _transition(self) -> linear.Map:
-        """`x -> discount**T * P x` without the matrix: a sweep with no reward."""
+        """`x -> discount * P x` without the matrix: a sweep with no reward."""
         epoch, live = self.epoch, self.live
         unpaid = epoch.following(np.zeros((1, 1, *epoch.reward.shape[2:])), self._manager)
-        return lambda x: unpaid.values(unpaid.heads(x * live, self.goals)) * live
+        return lambda x: unpaid.values(unpaid.goal_values(x * live, self.goals)) * live

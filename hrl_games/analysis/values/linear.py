@@ -15,9 +15,9 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from hrl_games.analysis.values.sweeps import Indices
 from hrl_games.compiled.jit import kernel
 from hrl_games.core.arrays import Floats, Ints
+from hrl_games.game.backup import Indices
 
 Map: TypeAlias = Callable[[Floats], Floats]
 

@@ -1,26 +1,28 @@
 """A game in the engine's layout, and the problems that it poses to each player."""
 
 import copy
+import math
 from functools import cached_property
 
 import numpy as np
 
-from hrl_games.analysis.values.epoch import Meter
+from hrl_games.analysis.values.epoch import BestOf, Horizon, Meter
 from hrl_games.analysis.values.flows import mark_reached
 from hrl_games.analysis.values.precision import EPSILON, TINY
 from hrl_games.analysis.values.problem import Problem
-from hrl_games.analysis.values.sweeps import NO_TABLE, Dynamics, outcomes_of
+from hrl_games.analysis.values.sweeps import NO_TABLE
 from hrl_games.analysis.values.underflow import smallest
 from hrl_games.analysis.values.valuation import Valuation
-from hrl_games.core.arrays import Bools, Floats
+from hrl_games.core.arrays import Bools, Floats, Ints
 from hrl_games.core.errors import InputError
+from hrl_games.game.backup import Dynamics, game_dynamics, repeated
 from hrl_games.game.game import FeudalGame, Player
 from hrl_games.game.pair import Pair
 from hrl_games.worlds.world import World
 
 _BY_STATE = (
-    *("start", "every_goal", "reachable"),
-    *("world_reward", "world_magnitude", "pay", "pay_magnitude"),
+    *("start", "allowed", "reachable", "live"),
+    *("manager_pay", "manager_magnitude", "worker_pay", "worker_magnitude"),
 )
 
 
@@ -32,61 +34,97 @@ class Model:
             raise InputError(f"game must be a FeudalGame, got {type(game).__name__}")
         self.game = game
         self.start = game.world.start
-        self.dynamics = dynamics_of(game.world)
-        self.every_goal: Bools = np.ones((game.n_goals, game.n_states), bool)
+        self.dynamics = game_dynamics(game)
+        self.allowed: Bools = np.ascontiguousarray(game.allowed.T)
+        """[G, S] The goals that the manager may give."""
         self.meter = Meter()
 
     @cached_property
-    def world_reward(self) -> Floats:
-        """[1, 1, A, S] The manager's mean reward."""
-        return mean_reward(self.game.world, self.game.world.reward[None, None])
+    def manager_pay(self) -> Floats:
+        """[1 or G, 1, A, S] The manager's mean reward."""
+        return mean_reward(self.game.world, self.game.manager_pay[:, None])
 
     @cached_property
-    def pay(self) -> Floats:
+    def worker_pay(self) -> Floats:
         """[G, 1 or T, A, S] The worker's mean reward."""
         if self.game.goals is not None:
             return mean_reward(self.game.world, self.game.pay)
         return np.ascontiguousarray(self.game.expected_pay.swapaxes(2, 3))
 
     @cached_property
-    def world_magnitude(self) -> Floats | None:
+    def manager_magnitude(self) -> Floats | None:
         """The same mean of the absolute reward, or `None` if no two rewards differ in sign."""
-        return mean_magnitude(self.game.world, self.game.world.reward[None, None])
+        return mean_magnitude(self.game.world, self.game.manager_pay[:, None])
 
     @cached_property
-    def pay_magnitude(self) -> Floats | None:
+    def worker_magnitude(self) -> Floats | None:
         """The same for the worker."""
         if self.game.goals is not None:
             return mean_magnitude(self.game.world, self.game.pay)
-        return np.abs(self.pay) if _has_both_signs(self.pay) else None
+        return np.abs(self.worker_pay) if _has_both_signs(self.worker_pay) else None
 
     @cached_property
     def reachable(self) -> Bools:
-        """[T, S] Whether some goals and actions lead from the start to a state at a clock."""
-        return reachable_states(self.dynamics, self.start, self.game.period)
+        """[1 or G, T, S] The decision points that some goals and actions reach from the start."""
+        if self.game.onward is None and self.allowed.all():
+            return reachable_states(self.dynamics, self.start, self.game.period)[None]
+        return self.reached(self.allowed.astype(np.float64), NO_TABLE)
 
-    @property
+    @cached_property
     def live(self) -> Bools:
         """[S] The states in which the manager may have to choose."""
-        return np.asarray(self.reachable[0])
+        return np.asarray(self.reachable[:, 0].any(axis=0))
+
+    @cached_property
+    def log_commitments(self) -> float:
+        """The decimal logarithm of the number of pure manager policies on the `live` states."""
+        return math.fsum(np.log10(self.allowed.sum(axis=0)[self.live]))
+
+    @property
+    def any_goal(self) -> BestOf:
+        return BestOf(self.allowed)
 
     @cached_property
     def flat(self) -> Valuation:
-        """What one agent that chose every action could earn the manager (Eq. 1)."""
-        rewards = self.world_reward, self.world_magnitude
-        problem = flat_problem(self.dynamics, *rewards, self.game.manager_discount)
-        return Valuation.solve(problem, np.asarray(self.reachable.any(axis=0)))
+        """What the manager could earn at clock 0 if it chose every action too (Eq. 1)."""
+        if self.game.terms.manager_reward is not None:
+            return Valuation.solve(self.problem("manager", self.any_goal), self.live)
+        world = self.dynamics._replace(cell=self.dynamics.target[None], group=1)
+        rewards = self.manager_pay, self.manager_magnitude
+        problem = flat_problem(world, *rewards, self.game.manager_discount)
+        return Valuation.solve(problem, np.asarray(self.reachable.any(axis=(0, 1))))
 
-    def problem(
-        self, player: Player, manager: Floats | Bools, worker: Floats = NO_TABLE
-    ) -> Problem:
-        """The problem of adding up `player`'s rewards; see `Problem` for the other arguments."""
+    def horizon(self, player: Player) -> Horizon:
         game = self.game
         if player == "manager":
-            paid = self.world_reward, self.world_magnitude, game.manager_discount
+            return Horizon(game.manager_discount, game.period, game.shortest_epoch)
+        looks_ahead = game.worker_horizon == "game"
+        return Horizon(game.worker_discount, game.period, game.shortest_epoch, looks_ahead)
+
+    def problem(
+        self, player: Player, manager: Floats | BestOf, worker: Floats = NO_TABLE
+    ) -> Problem:
+        """The problem of adding up `player`'s rewards; see `Epoch` for the other arguments."""
+        if player == "manager":
+            paid = self.manager_pay, self.manager_magnitude
         else:
-            paid = self.pay, self.pay_magnitude, game.worker_discount
-        return Problem(self.dynamics, *paid, game.period, manager, worker, self.meter)
+            paid = self.worker_pay, self.worker_magnitude
+        return Problem(self.dynamics, *paid, self.horizon(player), manager, worker, self.meter)
+
+    def as_allowed(self, goals: Ints | int, states: Ints | None = None) -> Ints:
+        """`goals` for `states`, by default [S], with an allowed one for each that is not."""
+        states = np.arange(len(self.start)) if states is None else states
+        others = self.nth_allowed(goals, states)
+        return np.where(self.allowed[goals, states], goals, others)
+
+    def nth_allowed(self, number: Ints | int, states: Ints) -> Ints:
+        """The allowed goal of each of `states` that has this `number`, counting round and round."""
+        listed, counts = self._allowed_first
+        return np.asarray(listed[number % counts[states], states])
+
+    @cached_property
+    def _allowed_first(self) -> tuple[Ints, Ints]:
+        return np.argsort(~self.allowed, axis=0, kind="stable"), self.allowed.sum(axis=0)
 
     def repeated(self, copies: int) -> "Model":
         """Separate copies of the game, so that one solve serves many manager policies.
@@ -96,20 +134,12 @@ class Model:
         """
         if copies == 1:
             return self
-        offsets, target, weight, _ = self.dynamics
-        source, counts = outcomes_of(self.dynamics, np.repeat(np.arange(len(offsets) - 1), copies))
-        lane = np.repeat(np.tile(np.arange(copies), len(offsets) - 1), counts)
         model = copy.copy(self)
-        model.dynamics = Dynamics(
-            np.concatenate([[0], np.cumsum(counts)]).astype(np.uint32),
-            (target[source] * copies + lane).astype(np.uint32),
-            weight[source],
-            copies,
-        )
+        model.dynamics = repeated(self.dynamics, copies)
         for name in _BY_STATE:
             array = getattr(self, name)
             setattr(model, name, None if array is None else np.repeat(array, copies, axis=-1))
-        self.meter.work += 20 * len(source)
+        self.meter.work += 20 * len(model.dynamics.target) + model.dynamics.cell[1:].size
         return model
 
     def policy(self, pair: Pair, player: Player) -> Floats:
@@ -135,16 +165,6 @@ def require_world(world: World) -> World:
     if not isinstance(world, World):
         raise InputError(f"world must be a World, got {type(world).__name__}")
     return world
-
-
-def dynamics_of(world: World) -> Dynamics:
-    order = np.argsort(world.row % world.n_actions, kind="stable")
-    counts = np.diff(world.offsets).reshape(world.n_states, world.n_actions).T
-    return Dynamics(
-        np.concatenate([[0], np.cumsum(counts)]).astype(np.uint32),
-        world.next_state[order].astype(np.uint32),
-        np.where(world.terminated, 0.0, world.probability)[order],
-    )
 
 
 def mean_reward(world: World, reward: Floats) -> Floats:
@@ -179,8 +199,8 @@ def flat_problem(
     dynamics: Dynamics, reward: Floats, magnitude: Floats | None, discount: float, period: int = 1
 ) -> Problem:
     """The problem of one agent that chooses every action, for `reward` [1, 1, A, S]."""
-    manager = np.ones((1, reward.shape[-1]))
-    return Problem(dynamics, reward, magnitude, discount, period, manager, NO_TABLE, Meter())
+    manager, horizon = np.ones((1, reward.shape[-1])), Horizon(discount, period, period)
+    return Problem(dynamics, reward, magnitude, horizon, manager, NO_TABLE, Meter())
 
 
 def state_last(array: Floats) -> Floats:

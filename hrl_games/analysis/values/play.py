@@ -6,8 +6,8 @@ import numpy as np
 
 from hrl_games.analysis.values.epoch import one_hot
 from hrl_games.analysis.values.model import Model
-from hrl_games.analysis.values.sweeps import Indices
 from hrl_games.core.arrays import Bools, Floats
+from hrl_games.game.backup import Indices
 from hrl_games.game.pair import Pair
 
 

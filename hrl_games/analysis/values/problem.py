@@ -1,4 +1,11 @@
-"""One player's values over epochs, and the policy iteration that finds them."""
+"""One player's values over epochs, and the policy iteration that finds them.
+
+It is written as Newton's method: `improve` sweeps once and leaves a residual, and `evaluate` solves
+for the change that removes it. The stopping rule ignores any part of the residual that is
+round-off, so tied actions cannot make it cycle, and each step also refines the last one's solve.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
 
@@ -8,9 +15,14 @@ from hrl_games.analysis.values.epoch import Epoch
 from hrl_games.analysis.values.evaluation import Evaluator
 from hrl_games.analysis.values.precision import EPSILON
 from hrl_games.analysis.values.scouting import scouted
-from hrl_games.core.arrays import Bools, Floats, Ints
+from hrl_games.core.arrays import Bools, Floats
 
 _SCOUTING_STEP = 2
+_EVEN_STEP = 7
+"""The step at which plain sweeps get as much work as the evaluation."""
+_MOST_SWEEPING = 3
+"""They never get more than this many times as much."""
+_MANY_GOALS, _FEW_SWEEPS = 8, 20
 
 
 class Problem(Epoch):
@@ -19,61 +31,91 @@ class Problem(Epoch):
     def solve(self, live: Bools, guess: Floats | None = None, rough: bool = False) -> Floats:
         """[S] The values at an epoch's start in the `live` [S] states, each to its own round-off.
 
-        The other states keep their `guess`, or 0. A `rough` solve needs only a few digits. This is
-        policy iteration written as Newton's method. It stops on the residual and ignores any part
-        of it that is round-off, so tied actions cannot make it cycle, and each step also refines
-        the last one's linear solve.
+        The other states keep their `guess`, or 0. A `rough` solve needs only a few digits.
         """
-        goals = np.flatnonzero((self.manager != 0)[:, live].any(axis=1))
-        improves = self.maximises or self.manager.dtype == bool
-        values = self._first_values(goals, live, improves) if guess is None else guess
-        progress = Convergence(self.discount, self.period, improves, rough)
-        evaluator = Evaluator(self, goals, live)
+        iteration = _PolicyIteration(self, live, rough)
+        values = iteration.first_values() if guess is None else guess
+        if not self.horizon.looks_ahead:
+            return flushed(iteration.sweep(values, 1))
         while True:
-            before = self.meter.work
-            heads = self.heads(values, goals)
-            improved = np.where(live, self.values(heads), values)
-            sweep_work, was_wide = self.meter.work - before, progress.wide
-            terms = self._terms(values, improved, heads, goals)
-            if (residual := progress.unsolved(improved - values, terms)) is None:
-                return flushed(improved)
-            if improves or progress.step == 0 or progress.wide != was_wide:
-                evaluator.adopt(self.policy(heads), progress.wide)
-            change = live * evaluator.solve(residual, progress.accuracy)
-            values = progress.corrected(values, change)
-            # News of a distant reward travels one epoch with each step, however exact the
-            # evaluation. So values that still double get a guess, and where progress is slow,
-            # plain sweeps get a growing share of the work.
-            if self.maximises and not self.allowed.size and progress.step == _SCOUTING_STEP:
-                if ((change > terms / 2) & (improved > 0)).any():
-                    values = np.where(live, scouted(self.dynamics, self.discount, values), values)
-                    self.meter.work += 5 * len(self.dynamics.target)
-            elif improves and progress.step > _SCOUTING_STEP and progress.is_slow:
-                sweeps = (self.meter.work - before) // sweep_work
-                sweeps = min(sweeps + progress.step - 7, 3 * sweeps)
-                values = self._iterate(values, goals, live, sweeps)
+            step = iteration.improve(values)
+            residual = iteration.progress.unsolved(step.values - values, step.terms)
+            if residual is None:
+                return flushed(step.values)
+            change = iteration.evaluate(step, residual)
+            values = iteration.hasten(iteration.progress.corrected(values, change), step, change)
 
-    def _first_values(self, goals: Ints, live: Bools, improves: bool) -> Floats:
+
+class _Improvement(NamedTuple):
+    goal_values: Floats
+    values: Floats
+    terms: Floats
+    """[S] The sum of the magnitudes that were added up, to get `values`."""
+    began: int
+    """The meter's reading before the sweep."""
+    work: int
+
+
+class _PolicyIteration:
+    def __init__(self, epoch: Epoch, live: Bools, rough: bool) -> None:
+        self.epoch, self.live, self.goals = epoch, live, epoch.goals_met(live)
+        self.maximises = epoch.picks_actions or epoch.picks_goals
+        self.progress = Convergence(epoch.horizon, self.maximises, rough)
+        self._evaluator = Evaluator(epoch, self.goals, live)
+
+    def first_values(self) -> Floats:
         """[S] Zeros; or a few plain sweeps from them, where that finds the policy sooner.
 
         That is so with a small discount and a manager that mixes many goals, which makes an
         evaluation cost several sweeps.
         """
-        values, steps = np.zeros(len(live)), linear.plain_steps(self.discount**self.period, EPSILON)
-        mixed = self.manager.dtype != bool and len(goals) > 8
-        widely = mixed and 4 * np.count_nonzero(self.manager) > len(goals) * len(live)
-        if improves and widely and steps <= 20:
-            return self._iterate(values, goals, live, steps // 3)
+        epoch, values, n_goals = self.epoch, np.zeros(len(self.live)), len(self.goals)
+        if not epoch.picks_actions or epoch.picks_goals or n_goals <= _MANY_GOALS:
+            return values
+        sweeps = linear.plain_steps(epoch.horizon.contraction, EPSILON)
+        mixes_widely = 4 * np.count_nonzero(epoch.given) > n_goals * len(values)
+        return self.sweep(values, sweeps // 3) if mixes_widely and sweeps <= _FEW_SWEEPS else values
+
+    def sweep(self, values: Floats, times: int) -> Floats:
+        """[S] Value iteration."""
+        for _ in range(times):
+            goal_values = self.epoch.goal_values(values, self.goals)
+            values = np.where(self.live, self.epoch.values(goal_values), values)
         return values
 
-    def _terms(self, values: Floats, improved: Floats, heads: Floats, goals: Ints) -> Floats:
-        """[S] The sum of the magnitudes that the latest sweep added up, to get `improved`."""
-        if self.magnitude is None:
-            return np.abs(improved)
-        absolute = self.following(self.magnitude, self.policy(heads))
-        return absolute.values(absolute.heads(np.abs(values), goals))
+    def improve(self, values: Floats) -> _Improvement:
+        """One sweep, which also makes the choices that are best for `values` [S]."""
+        epoch, began = self.epoch, self.epoch.meter.work
+        goal_values = epoch.goal_values(values, self.goals)
+        improved = np.where(self.live, epoch.values(goal_values), values)
+        work = epoch.meter.work - began
+        if epoch.magnitude is None:
+            terms = np.abs(improved)
+        else:
+            absolute = epoch.following(epoch.magnitude, epoch.policy(goal_values))
+            terms = absolute.values(absolute.goal_values(np.abs(values), self.goals))
+        return _Improvement(goal_values, improved, terms, began, work)
 
-    def _iterate(self, values: Floats, goals: Ints, live: Bools, steps: int) -> Floats:
-        for _ in range(steps):
-            values = np.where(live, self.values(self.heads(values, goals)), values)
+    def evaluate(self, step: _Improvement, residual: Floats) -> Floats:
+        """[S] The change in the values that removes `residual` [S], under the choices of `step`."""
+        progress, evaluator = self.progress, self._evaluator
+        if self.maximises or progress.step == 0 or progress.wide != evaluator.direct:
+            evaluator.adopt(self.epoch.policy(step.goal_values), progress.wide)
+        return self.live * evaluator.solve(residual, progress.accuracy)
+
+    def hasten(self, values: Floats, step: _Improvement, change: Floats) -> Floats:
+        """[S] `values`, with news of distant rewards, which travels only one epoch a step.
+
+        Values that still double get a guess. Where progress is slow, plain sweeps get a growing
+        share of the work.
+        """
+        epoch, progress = self.epoch, self.progress
+        if epoch.picks_actions and not epoch.candidates.size and progress.step == _SCOUTING_STEP:
+            if ((change > step.terms / 2) & (step.values > 0)).any():
+                epoch.meter.work += 5 * len(epoch.dynamics.target)
+                guess = scouted(epoch.dynamics, epoch.horizon.discount, values)
+                return np.where(self.live, guess, values)
+        elif self.maximises and progress.step > _SCOUTING_STEP and progress.is_slow:
+            even = (epoch.meter.work - step.began) // step.work
+            return self.sweep(values, min(even + progress.step - _EVEN_STEP, _MOST_SWEEPING * even))
         return values

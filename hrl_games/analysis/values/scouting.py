@@ -3,9 +3,9 @@
 import numpy as np
 
 from hrl_games.analysis.values.precision import TINY
-from hrl_games.analysis.values.sweeps import Dynamics
 from hrl_games.compiled.jit import kernel
 from hrl_games.core.arrays import Floats, Ints
+from hrl_games.game.backup import Dynamics
 
 
 def scouted(dynamics: Dynamics, discount: float, values: Floats) -> Floats:
@@ -22,7 +22,7 @@ def scouted(dynamics: Dynamics, discount: float, values: Floats) -> Floats:
 @kernel
 def _spread(dynamics: Dynamics, discount: float, sources: Ints, values: Floats) -> None:
     """Dijkstra's method backwards from the sorted `sources`. Equal steps need only a queue."""
-    offsets, target, weight, _ = dynamics
+    offsets, target, weight = dynamics.offsets, dynamics.target, dynamics.weight
     n_states = len(values)
     # The outcomes that lead to a state form a linked list, which starts at `latest`.
     latest, earlier = np.full(n_states, -1), np.empty(len(target), np.int64)

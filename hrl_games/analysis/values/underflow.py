@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from hrl_games.analysis.values.epoch import one_hot
+from hrl_games.analysis.values.epoch import BestOf, one_hot
 from hrl_games.analysis.values.precision import TINY
 from hrl_games.analysis.values.problem import Problem
-from hrl_games.analysis.values.sweeps import outcomes_of
 from hrl_games.compiled.jit import kernel
 from hrl_games.core.arrays import Bools, Floats, Ints
+from hrl_games.game.backup import outcomes_of
 
 
 def smallest(array: Floats) -> float:
@@ -19,8 +19,9 @@ def possible(problem: Problem, values: Floats, asked: Floats) -> bool:
     """A quick test of whether any of `asked` might be `lost`, given the solved `values` [S]."""
     if not ((asked < TINY) & (asked > -TINY)).any():
         return False
-    step = problem.discount * smallest(problem.dynamics.weight) * smallest(problem.worker)
-    epoch = step**problem.period * smallest(np.asarray(problem.manager, np.float64))
+    step = problem.horizon.discount * smallest(problem.dynamics.weight) * smallest(problem.worker)
+    goal = 1.0 if isinstance(problem.manager, BestOf) else smallest(problem.manager)
+    epoch = step**problem.horizon.period * goal
     return min(smallest(values), smallest(problem.reward)) * epoch < TINY
 
 
@@ -34,11 +35,9 @@ def lost(problem: Problem, states: Floats, points: Floats, entries: Floats) -> t
     from scipy.sparse import csr_array
     from scipy.sparse.csgraph import dijkstra
 
-    goals = problem.manager != 0
-    if problem.manager.dtype == bool:
-        goals &= points[:, 0] < TINY
-    if problem.maximises:
-        actions = (entries < TINY) & (problem.allowed if problem.allowed.size else True)
+    goals = problem.given & (points[:, 0] < TINY) if problem.picks_goals else problem.given
+    if problem.picks_actions:
+        actions = (entries < TINY) & (problem.candidates if problem.candidates.size else True)
     else:
         played = problem.worker.size > 0
         actions = (problem.worker if played else one_hot(problem.choice, entries.shape[2])) > 0
@@ -56,19 +55,22 @@ def lost(problem: Problem, states: Floats, points: Floats, entries: Floats) -> t
 
 def _edges(problem: Problem, goals: Bools, actions: Bools) -> tuple[Ints, Ints]:
     """The nodes that `goals` [G, S] and `actions` [G, T, A, S] lead from, and lead to."""
-    _, target, weight, _ = problem.dynamics
+    dynamics, group = problem.dynamics, problem.dynamics.group
     _, period, n_actions, n_states = actions.shape
-    goal, state = np.nonzero(goals)
+    given, origin = np.nonzero(goals)
     layer, row = np.nonzero(actions.reshape(-1, n_actions * n_states))  # layer = goal * T + clock
-    outcome, counts = outcomes_of(problem.dynamics, row)
-    going = weight[outcome] > 0
-    layer, row = np.repeat([layer, row], counts, axis=1)[:, going]
-    onward = np.where((layer + 1) % period == 0, 0, layer + 2)
+    outcome, counts = outcomes_of(dynamics, row)
+    layer, row = np.repeat([layer, row], counts, axis=1)
+    goal, clock = np.divmod(layer, period)
+    block = dynamics.cell[np.minimum(goal, len(dynamics.cell) - 1), outcome] // n_states
+    ends = (block == group) | (clock == period - 1)
+    onward = np.where(ends, 0, (goal - goal % group + block) * period + clock + 2)
+    counted = (dynamics.weight[outcome] > 0) & (problem.horizon.looks_ahead | ~ends)
+    sources = (layer + 1) * n_states + row % n_states
+    targets = onward * n_states + dynamics.target[outcome]
     return (
-        np.concatenate([state, (layer + 1) * n_states + row % n_states]),
-        np.concatenate(
-            [(goal * period + 1) * n_states + state, onward * n_states + target[outcome[going]]]
-        ),
+        np.concatenate([origin, sources[counted]]),
+        np.concatenate([(given * period + 1) * n_states + origin, targets[counted]]),
     )
 
 

@@ -9,8 +9,9 @@ import numpy as np
 from hrl_games.analysis.values import underflow
 from hrl_games.analysis.values.precision import TINY, value_error
 from hrl_games.analysis.values.problem import Problem
-from hrl_games.analysis.values.sweeps import NO_TABLE, Indices
+from hrl_games.analysis.values.sweeps import NO_TABLE
 from hrl_games.core.arrays import Bools, Floats
+from hrl_games.game.backup import Indices
 
 
 class Valuation:
@@ -45,18 +46,18 @@ class Valuation:
 
     def under(self, manager: Floats) -> "Valuation":
         """The epoch before this one, in which the goals are drawn from `manager` [G, S]."""
-        values = np.einsum("gs,gs->s", manager, self.heads)
+        values = np.einsum("gs,gs->s", manager, self.goal_values)
         return Valuation(
             self.problem,
             self.live,
             values,
-            lambda: np.einsum("gs,gs->s", manager, self.absolute.heads),
+            lambda: np.einsum("gs,gs->s", manager, self.absolute.goal_values),
         )
 
     @cached_property
-    def heads(self) -> Floats:
+    def goal_values(self) -> Floats:
         """[G, S] At clock 0, under each goal."""
-        return self.problem.heads(self.values)
+        return self.problem.goal_values(self.values)
 
     @cached_property
     def points(self) -> Floats:
@@ -74,7 +75,7 @@ class Valuation:
     @cached_property
     def choice(self) -> Indices:
         """[G, T, S] The worker's first maximising action at each decision point."""
-        self.heads  # noqa: B018 (the sweep that makes the choice)
+        self.goal_values  # noqa: B018 (the sweep that makes the choice)
         return self.problem.choice
 
     @property
@@ -115,13 +116,15 @@ class Valuation:
 
     def _sweep(self, table: Floats) -> Floats:
         points = np.empty(self.problem.choice.shape)
-        self.heads = self.problem.heads(self.values, q=table, points=points)
+        self.goal_values = self.problem.goal_values(self.values, q=table, points=points)
         return points
 
     @cached_property
     def _of_magnitudes(self) -> "Valuation":
         assert self.problem.magnitude is not None
-        problem = self.problem.following(self.problem.magnitude, self.problem.policy(self.heads))
+        problem = self.problem.following(
+            self.problem.magnitude, self.problem.policy(self.goal_values)
+        )
         sizes = self._sizes() if self._sizes else problem.solve(self.live, rough=True)
         return Valuation(problem, self.live, sizes)
 
@@ -152,4 +155,4 @@ def ceiling(problem: Problem, live: Bools, guess: Floats | None = None) -> Float
 
 
 def _error(problem: Problem) -> float:
-    return value_error(problem.discount, problem.manager.shape[1] // problem.dynamics.copies)
+    return value_error(problem.horizon.discount, problem.given.shape[1] // problem.dynamics.copies)

@@ -13,6 +13,7 @@ import numpy as np
 from hrl_games.analysis.checks.commitments.differences import Differences, Known
 from hrl_games.analysis.checks.commitments.intervals import Intervals
 from hrl_games.analysis.checks.commitments.reply import restricted
+from hrl_games.analysis.values.epoch import BestOf
 from hrl_games.analysis.values.model import Model
 from hrl_games.analysis.values.valuation import ceiling
 from hrl_games.core.arrays import Bools, Floats, Ints
@@ -66,14 +67,15 @@ class Bounds:
 
     def __init__(self, model: Model) -> None:
         game, flat, before = model.game, model.flat.ceiling, model.meter.work
-        allowed = model.every_goal.copy()
-        allowed[1:, ~model.live] = False
+        first = model.allowed & (model.allowed.cumsum(axis=0) == 1)
+        allowed = np.where(model.live, model.allowed, first)
         intervals = Intervals(model, allowed)
         self.actions = intervals.actions
         """[G, T, A, S] The actions that may be a best response to some policy."""
         size = 2 * game.n_goals * game.period * len(model.dynamics.target)
         self._differences = None
-        if game.n_states <= DIFFERENCES_STATES and Differences.size(model) <= _BATCH_NUMBERS:
+        small = game.n_states <= DIFFERENCES_STATES and Differences.size(model) <= _BATCH_NUMBERS
+        if small and model.horizon("worker").looks_ahead:  # or else the intervals are exact
             self._differences, size = Differences(model, intervals), Differences.size(model)
         self.batch = max(1, min(_BATCH_NUMBERS // size, 256))
         """The most nodes that are worth testing at once."""
@@ -94,9 +96,9 @@ class Bounds:
         else:
             intervals = intervals or Intervals(model, allowed)
             actions, worth = intervals.actions, intervals.worth.reshape(shape)
-        problem = restricted(model, allowed, np.ascontiguousarray(actions))
+        problem = restricted(model, BestOf(allowed), np.ascontiguousarray(actions))
         values = ceiling(problem, model.live, nodes.values.ravel())
-        goals = np.where(allowed, problem.heads(values), -np.inf).argmax(axis=0)
+        goals = BestOf(allowed).goals(problem.goal_values(values))
         return Tested(
             Nodes(nodes.allowed, values.reshape(shape[1:]), known),
             worth,

@@ -22,6 +22,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hrl_games.analysis.checks.commitments.dense import DenseMoves
 from hrl_games.analysis.checks.commitments.intervals import Intervals
 from hrl_games.analysis.checks.tolerance import round_off
 from hrl_games.analysis.values.epoch import CALL_WORK
@@ -52,8 +53,7 @@ class Differences:
     """Narrows what is `Known` as goals are ruled out. `root` holds for every policy."""
 
     def __init__(self, model: Model, root: Intervals) -> None:
-        game, (offsets, target, weight, _) = model.game, model.dynamics
-        self.meter = model.meter
+        game, self.meter = model.game, model.meter
         sizes = _largest_sizes(model, root.actions)
         points = sizes.points.transpose(1, 2, 0)[..., None]
         self.margin = 2 * (round_off(model, "worker") * points + TINY)
@@ -62,34 +62,27 @@ class Differences:
         """[S, 1] Bounds the magnitudes of the worker's values at an epoch's start."""
         self.noise = _NOISE * game.period * points[0]
         """[S, G, 1] The round-off of one backup of those values."""
-        moves = np.zeros((len(offsets) - 1, game.n_states))
-        np.add.at(moves, (np.repeat(np.arange(len(moves)), np.diff(offsets)), target), weight)
-        self.moves = game.worker_discount * moves.reshape(game.n_actions, game.n_states, -1)
-        """[A, S, S] The discounted transitions."""
+        self.moves = DenseMoves(model)
         # Unreachable points are left with no reward and no slack, so that they add no round-off.
-        self.reachable = model.reachable[:, :, None, None]
-        self.pay = model.pay.transpose(1, 2, 3, 0)[..., None] * self.reachable[:, None]
+        self.reachable = model.reachable.transpose(1, 2, 0)[..., None]
+        self.pay = model.worker_pay.transpose(1, 2, 3, 0)[..., None] * self.reachable[:, None]
         high, low = (table.transpose(1, 2, 3, 0)[..., None] for table in (root.high, root.low))
         lead = (high[:, :, None] - low[:, None]) * self.reachable[:, None, None]
         lead[:, range(game.n_actions), range(game.n_actions)] = 0
-        live = self.reachable[0]
+        given = self.reachable[0]
         self.root = Known(
             lead,
-            root.values.T[..., None] * live,
-            low[0].max(axis=0) * live,
-            high[0].max(axis=0) * live,
+            root.values.T[..., None] * model.live[:, None, None],
+            low[0].max(axis=0) * given,
+            high[0].max(axis=0) * given,
         )
 
     @staticmethod
     def size(model: Model) -> int:
         """How many numbers one case holds at once."""
         game = model.game
-        return (
-            game.n_actions
-            * game.n_states
-            * game.n_goals
-            * (game.n_states + game.period * game.n_actions)
-        )
+        rows = game.n_actions * game.n_states * game.n_goals
+        return rows * (game.n_states + game.period * game.n_actions + DenseMoves.extra_work(game))
 
     def narrow(self, allowed: Bools, known: Known) -> tuple[Known, Floats]:
         """What holds within `allowed` [G, S, B], given what is `known` of a larger set.
@@ -104,8 +97,8 @@ class Differences:
 
         bounds, lowest, highest = self._intervals(allowed, known.values, lead)
         worth = (lowest + highest).transpose(1, 0, 2) / 2
-        heads, slack = self._pass(identity, self.sizes, lead, tighten=False)
-        mean = np.einsum("sgb,sgkb->skb", share, heads)
+        goal_values, slack = self._pass(identity, self.sizes, lead, tighten=False)
+        mean = np.einsum("sgb,sgkb->skb", share, goal_values)
         inverse = _inverse((identity - mean)[:, :-1].transpose(2, 0, 1)).transpose(1, 2, 0)
         mean_slack = (share * slack).sum(axis=1)
         low, high = _less_mean(low, high, share)
@@ -125,13 +118,17 @@ class Differences:
                 inverse * radius,
                 np.einsum("skb,kb->sb", inverse, middle),
             )
-            heads, slack = self._pass(values, sizes, lead, tighten=True)
-            heads -= (values - box)[:, None]
-            centre, reach = heads[:, :, -1], _reach(heads) + slack + _NOISE * sizes[:, None]
+            goal_values, slack = self._pass(values, sizes, lead, tighten=True)
+            goal_values -= (values - box)[:, None]
+            centre, reach = (
+                goal_values[:, :, -1],
+                _reach(goal_values) + slack + _NOISE * sizes[:, None],
+            )
             least = np.maximum(least, np.where(allowed, centre - reach, np.inf).min(axis=1))
             most = np.minimum(most, np.where(allowed, centre + reach, -np.inf).max(axis=1))
 
-        work = len(lead) * len(self.moves) * heads.size * (len(self.moves) + n_states // 16)
+        n_actions, width = len(self.moves.matrix), self.moves.matrix.shape[-1]
+        work = len(lead) * n_actions * goal_values.size * (n_actions + width // 16)
         self.meter.work += (PASSES + 1) * (work + 4 * len(lead) * CALL_WORK) + n_cases * n_states**3
         middle, radius = values[:, -1], _reach(values) + _NOISE * sizes
         np.maximum(bounds[:, 0], middle - radius, out=bounds[:, 0])
@@ -153,14 +150,14 @@ class Differences:
         """
         barred = np.where(allowed, 0.0, np.inf)
         for sweep in range(SWEEPS):
-            heads = bounds[:, :, None]
+            goal_values = ended = bounds[:, None]
             for clock in range(len(lead) - 1, -1, -1):
-                q = _times(self.moves, heads) + self.pay[clock][:, :, None]
+                q = self.moves.expect(goal_values, ended) + self.pay[clock][:, :, :, None]
                 if sweep == SWEEPS - 1:
-                    gaps = q[:, None, :, 1] - q[None, :, :, 0]
+                    gaps = q[:, None, :, :, 1] - q[None, :, :, :, 0]
                     np.minimum(lead[clock], gaps, out=lead[clock], where=self.reachable[clock])
-                heads = q.max(axis=0)
-            lowest, highest = heads[:, 0] - self.noise, heads[:, 1] + self.noise
+                goal_values = q.max(axis=0)
+            lowest, highest = goal_values[:, :, 0] - self.noise, goal_values[:, :, 1] + self.noise
             least, most = (lowest + barred).min(axis=1), (highest - barred).max(axis=1)
             bounds = np.stack(
                 [np.maximum(least, bounds[:, 0]), np.minimum(most, bounds[:, 1])], axis=1
@@ -175,17 +172,18 @@ class Differences:
         Returns each goal's form [S, G, S + 1, B], and how far its value may be from that form
         [S, G, B]. With `tighten`, the unknowns run from -1 to 1 and `lead` is narrowed in place.
         """
-        n_actions = len(self.moves)
+        moves, n_actions = self.moves, len(self.moves.matrix)
         forms, slack = values[:, None], np.zeros(lead.shape[3:])
-        noise = _NOISE * sizes[:, None]
+        noise = end_noise = _NOISE * sizes[:, None]
+        no_slack = np.zeros_like(end_noise)
         for clock in range(len(lead) - 1, -1, -1):
             pay, ahead = self.pay[clock], lead[clock]
-            q = _times(self.moves, forms)
+            q = moves.expect(forms, values[:, None])
             constant = q[..., -1, :] + pay
-            noise = _times(self.moves, noise) + _NOISE * np.abs(pay)
+            noise = moves.expect(noise, end_noise) + _NOISE * np.abs(pay)
             for one, other in combinations(range(n_actions), 2) if tighten else ():
                 reach = _reach(q[one] - q[other]) + noise[one] + noise[other]
-                reach = reach + _times(np.abs(self.moves[one] - self.moves[other]), slack)
+                reach = reach + moves.expect(slack, no_slack, between=(one, other))
                 gap = constant[one] - constant[other]
                 for pair, bound in (((one, other), reach + gap), ((other, one), reach - gap)):
                     np.minimum(ahead[pair], bound, out=ahead[pair], where=self.reachable[clock])
@@ -198,15 +196,17 @@ class Differences:
             forms = np.einsum("asgb,asgkb->sgkb", chance, q)
             forms[:, :, -1] = (chance * constant).sum(axis=0) + half
             noise = (chance * noise).sum(axis=0) + _NOISE * half
-            slack = (chance * _times(self.moves, slack)).sum(axis=0) + half + noise
+            slack = (chance * moves.expect(slack, no_slack)).sum(axis=0) + half + noise
         return forms, slack
 
 
 def _largest_sizes(model: Model, actions: Bools) -> Valuation:
     """The largest size that the worker's values can have, with any goals and these `actions`."""
-    magnitude = np.abs(model.pay) if model.pay_magnitude is None else model.pay_magnitude
-    problem = model.problem("worker", model.every_goal)
-    problem = replace(problem, reward=magnitude, magnitude=None, allowed=actions)
+    magnitude = (
+        np.abs(model.worker_pay) if model.worker_magnitude is None else model.worker_magnitude
+    )
+    problem = model.problem("worker", model.any_goal)
+    problem = replace(problem, reward=magnitude, magnitude=None, candidates=actions)
     return Valuation(problem, model.live, problem.solve(model.live, rough=True))
 
 
@@ -217,12 +217,6 @@ def _inverse(matrices: Floats) -> Floats:
     """
     inverse = np.linalg.inv(matrices.swapaxes(1, 2)).swapaxes(1, 2)
     return np.asarray(inverse + inverse @ (np.eye(matrices.shape[1]) - matrices @ inverse))
-
-
-def _times(matrix: Floats, array: Floats) -> Floats:
-    """`matrix` [..., S] times `array` [S, ...], as one call of BLAS."""
-    product = matrix.reshape(-1, len(array)) @ array.reshape(len(array), -1)
-    return product.reshape(*matrix.shape[:-1], *array.shape[1:])
 
 
 def _reach(forms: Floats) -> Floats:

@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from hrl_games.analysis.checks.tolerance import round_off
-from hrl_games.analysis.values.epoch import one_hot
+from hrl_games.analysis.values.epoch import BestOf, one_hot
 from hrl_games.analysis.values.model import Model
 from hrl_games.analysis.values.precision import EPSILON, TINY
 from hrl_games.analysis.values.problem import Problem
@@ -25,7 +25,7 @@ class Intervals:
     def __init__(self, model: Model, allowed: Bools) -> None:
         # Moving each reward by more than its round-off makes room for any tie, and for the
         # round-off of the bounds themselves.
-        problem, share = model.problem("worker", allowed), 2 * round_off(model, "worker")
+        problem, share = model.problem("worker", BestOf(allowed)), 2 * round_off(model, "worker")
         high = Valuation.solve(shifted(problem, share), model.live)
         low = _worst_case(model, shifted(problem, -share), high.values)
         self.values = np.stack([low.values, high.values])
@@ -34,7 +34,7 @@ class Intervals:
         """[G, T, A, S] each."""
         self.actions: Bools = self.high >= (low.points - 2 * TINY)[:, :, None]
         """[G, T, A, S] The actions that may be a best response."""
-        self.worth: Floats = (high.heads + low.heads) / 2
+        self.worth: Floats = (high.goal_values + low.goal_values) / 2
         """[G, S] Roughly what each goal is worth to the worker."""
         model.meter.work += 2 * self.high.size
 
@@ -44,14 +44,14 @@ def _worst_case(model: Model, problem: Problem, values: Floats) -> Valuation:
 
     This is a zero-sum game, solved by strategy iteration for the manager from `values` [S].
     """
-    live, allowed = model.live, problem.manager
+    live, allowed = model.live, problem.given
     manager = None
     for _ in range(_ROUNDS):
-        heads = problem.heads(values)
-        offered = np.where(allowed, heads, np.inf)
-        worst = one_hot(offered.argmin(axis=0), len(heads))
+        goal_values = problem.goal_values(values)
+        offered = np.where(allowed, goal_values, np.inf)
+        worst = one_hot(offered.argmin(axis=0), len(goal_values))
         if manager is not None:
-            held = np.einsum("gs,gs->s", manager, heads)
+            held = np.einsum("gs,gs->s", manager, goal_values)
             beaten = live & (offered.min(axis=0) < held - 16 * EPSILON * np.abs(held))
             if not beaten.any():
                 return Valuation(problem, live, values)
@@ -61,7 +61,7 @@ def _worst_case(model: Model, problem: Problem, values: Floats) -> Valuation:
     # Where the operator lowers the values by at most e, its fixed point is at most
     # e / (1 - discount) below them. So the bound is valid wherever the loop stops.
     excess = np.where(
-        live, values - np.where(allowed, problem.heads(values), np.inf).min(axis=0), 0
+        live, values - np.where(allowed, problem.goal_values(values), np.inf).min(axis=0), 0
     )
-    slack = max(excess.max(), 0) / (1 - problem.discount**problem.period)
+    slack = max(excess.max(), 0) / (1 - problem.horizon.contraction)
     return Valuation(problem, live, values - live * slack)

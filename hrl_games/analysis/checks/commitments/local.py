@@ -7,9 +7,9 @@ import numpy as np
 from hrl_games.analysis.checks.commitments.objective import Objective
 from hrl_games.analysis.checks.commitments.reply import Reply
 from hrl_games.analysis.values.epoch import one_hot
-from hrl_games.analysis.values.flows import play_forward
 from hrl_games.analysis.values.model import Model
 from hrl_games.analysis.values.play import Play
+from hrl_games.analysis.values.spread import Spread
 from hrl_games.core.arrays import Bools, Floats, Ints
 
 _EPOCHS = 12
@@ -23,14 +23,15 @@ def influence(play: Play, start: Floats, actions: Bools) -> Floats:
     The worker strays only to the `actions` [G, T, A, S] that may be a best response.
     """
     model, game = play.model, play.model.game
-    manager = (1 - _STRAYING) * play.manager + _STRAYING / game.n_goals
+    manager = (1 - _STRAYING) * play.manager + _STRAYING * model.allowed / model.allowed.sum(axis=0)
     worker = (1 - _STRAYING) * play.worker + _STRAYING * actions / actions.sum(
         axis=2, keepdims=True
     )
-    spread, total = start / start.sum(), np.full(game.n_states, 1e-9)
+    spread = Spread(model.dynamics, manager, worker, start / start.sum())
+    total = np.full(game.n_states, 1e-9)
     for epoch in range(_EPOCHS):
-        play_forward(model.dynamics, model.world_reward[0, 0], manager, worker, game.period, spread)
-        total += game.epoch_discount**epoch * spread
+        spread.play_epoch()
+        total += game.epoch_discount**epoch * spread.waiting
     model.meter.work += 2 * _EPOCHS * game.n_goals * game.period * len(model.dynamics.target)
     return np.asarray((total + 0.1 * start / start.sum()) * model.live)
 
@@ -38,15 +39,15 @@ def influence(play: Play, start: Floats, actions: Bools) -> Floats:
 def best_goals(reply: Reply) -> Ints:
     """[S] The manager's best response to the worker's reply."""
     model = reply.model
-    problem = reply.favourable(model.every_goal)
-    return np.asarray(problem.heads(problem.solve(model.live, reply.values)).argmax(axis=0))
+    problem = reply.favourable(model.any_goal)
+    return model.any_goal.goals(problem.goal_values(problem.solve(model.live, reply.values)))
 
 
 def constant_goals(model: Model, reply: Reply) -> Iterator[Ints]:
-    """[S] each: the commitments to one goal for ever, the likeliest to be good first."""
-    promise = reply.favourable(reply.manager).heads(model.flat.values)[:, model.live]
+    """[S] each: one goal wherever it is allowed, the likeliest to be a good commitment first."""
+    promise = reply.favourable(reply.manager).goal_values(model.flat.values)[:, model.live]
     for goal in np.argsort(-promise.sum(axis=1), kind="stable"):
-        yield np.full(model.game.n_states, goal)
+        yield model.as_allowed(goal)
 
 
 class Walk:
@@ -92,5 +93,6 @@ class Walk:
         other = (goals[state] + rng.integers(1, max(n_goals, 2), len(case))) % n_goals
         # Half of the moves give all their states one goal, as a goal often has to hold in a region.
         shared = np.where(rng.random(count) < 0.5, rng.integers(n_goals, size=count), -1)[case]
-        found[state, case] = np.where(shared >= 0, shared, other)
+        drawn = np.where(shared >= 0, shared, other)
+        found[state, case] = self.objective.model.as_allowed(drawn, state)
         return found

@@ -7,6 +7,7 @@ so the search needs no temperature and no scale.
 """
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -41,7 +42,7 @@ class Mixtures:
         """
         model, first = self.model, seeds[0]
         game, meter = model.game, model.meter
-        if game.n_goals == 1 or meter.work + 6 * first.work > self.limit:
+        if not model.log_commitments or meter.work + 6 * first.work > self.limit:
             return
 
         def score(reply: Reply) -> Floats:
@@ -52,6 +53,7 @@ class Mixtures:
         count = max(1, min(_BATCH_NUMBERS // size, _ROUND, most))
         copies, guess = model.repeated(count), np.repeat(first.worker_values, count)
         rng, (states, weights) = np.random.default_rng(0), self._relevant(first)
+        allow = partial(model.as_allowed, states=states[:, None])
         pool = parents = np.stack([seed.manager[:, states] for seed in seeds], axis=-1)
         aims: Ints | None = np.stack([local.best_goals(seed)[states] for seed in seeds], axis=-1)
         scores = np.concatenate([score(seed) for seed in seeds])
@@ -60,7 +62,7 @@ class Mixtures:
             if (before := meter.work) + batch_work > self.limit:
                 return
             trials = np.repeat(first.manager[..., None], count, axis=-1)
-            trials[:, states] = _varied(rng, parents, aims, weights, count)
+            trials[:, states] = _varied(rng, parents, aims, weights, count, allow)
             found = score(Reply(copies, trials.reshape(game.n_goals, -1), guess))
             batch_work = meter.work - before
             if found.max() > self.target:
@@ -74,24 +76,30 @@ class Mixtures:
     def _relevant(self, reply: Reply) -> tuple[Ints, Floats]:
         """The states that a best response to some policy may come to, and a chance for each."""
         model, origins, actions = self.model, self.objective.origins, self._bounds().actions
-        reached = model.reached(model.every_goal.astype(float), actions.astype(float), origins)
+        reached = model.reached(model.allowed.astype(float), actions.astype(float), origins)
         states = np.flatnonzero(reached[:, 0].any(axis=0))
         influence = local.influence(reply.play(), origins, actions)[states]
         return states, (influence / influence.sum() + 1 / len(states)) / 2
 
 
 def _varied(
-    rng: np.random.Generator, parents: Floats, aims: Ints | None, weights: Floats, count: int
+    rng: np.random.Generator,
+    parents: Floats,
+    aims: Ints | None,
+    weights: Floats,
+    count: int,
+    allow: Callable[[Ints], Ints],
 ) -> Floats:
     """[G, S, count] Trials that each move some states of one of `parents` [G, S, P] toward a goal.
 
     `aims` [S, P] are the parents' best responses, and `weights` [S] say which states matter.
+    `allow` replaces the goals [S, count] that may not be given.
     """
     n_goals, n_states, n_parents = parents.shape
     parent = rng.integers(n_parents, size=count)
     # A short step in many states, any steps in many states, or any steps in one or two.
     kind = rng.choice(3, count, p=[0.25, 0.25, 0.5])
-    goals = rng.integers(n_goals, size=(n_states, count))
+    goals = allow(rng.integers(n_goals, size=(n_states, count)))
     if aims is not None:
         goals = np.where(kind == 0, aims[:, parent], goals)
     steps = np.minimum(1.3 * rng.random((n_states, count)), 1)

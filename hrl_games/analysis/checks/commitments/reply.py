@@ -6,13 +6,13 @@ from functools import cached_property
 import numpy as np
 
 from hrl_games.analysis.checks.tolerance import Ties, worker_ties
-from hrl_games.analysis.values.epoch import CALL_WORK, one_hot
+from hrl_games.analysis.values.epoch import CALL_WORK, BestOf, one_hot
 from hrl_games.analysis.values.model import Model
 from hrl_games.analysis.values.play import Play
 from hrl_games.analysis.values.problem import Problem
-from hrl_games.analysis.values.sweeps import Indices
 from hrl_games.analysis.values.valuation import Valuation, ceiling
 from hrl_games.core.arrays import Bools, Floats
+from hrl_games.game.backup import Indices
 
 
 class Reply:
@@ -91,9 +91,13 @@ class Reply:
         """[S] An upper bound on the manager's values, even if every doubtful action is optimal."""
         if self.plausible is self.optimal:
             return self.kind.ceiling
-        return ceiling(restricted(self.model, self.manager, self.plausible), self.model.live)
+        return self.ceiling_of(self.manager)
 
-    def favourable(self, manager: Floats | Bools) -> Problem:
+    def ceiling_of(self, manager: Floats | BestOf) -> Floats:
+        """[S] The same bound for another `manager`, as if the worker gave it the same reply."""
+        return ceiling(restricted(self.model, manager, self.plausible), self.model.live)
+
+    def favourable(self, manager: Floats | BestOf) -> Problem:
         """The manager's problem when it also chooses among the worker's optimal actions."""
         return restricted(self.model, manager, self.optimal)
 
@@ -107,7 +111,7 @@ class Reply:
         model = self.model
         if not model.reachable.all():
             problem = model.problem("worker", self.manager)
-            problem.heads(problem.solve(~model.live, self.worker_values))
+            problem.goal_values(problem.solve(~model.live, self.worker_values))
             choice = np.where(model.reachable, choice, problem.choice)
         return Play(model, self.manager, one_hot(choice, model.game.n_actions))
 
@@ -124,9 +128,11 @@ class Reply:
         return np.asarray(path[:, 0].any(axis=0) & ~(path & self._unknown).any())
 
 
-def restricted(model: Model, manager: Floats | Bools, actions: Bools, sign: float = 1.0) -> Problem:
+def restricted(
+    model: Model, manager: Floats | BestOf, actions: Bools, sign: float = 1.0
+) -> Problem:
     """Maximise `sign` times the manager's value, using only `actions` [G, T, A, S]."""
     model.meter.work += actions.size
     return replace(
-        model.problem("manager", manager), reward=sign * model.world_reward, allowed=actions
+        model.problem("manager", manager), reward=sign * model.manager_pay, candidates=actions
     )

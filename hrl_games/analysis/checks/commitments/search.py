@@ -39,8 +39,11 @@ class Search:
         self.best, self._bounds = first, bounds
         self.spent = 0
         ceiling = self.model.flat.ceiling
-        if self.model.game.n_goals == 1:  # there is no other commitment
+        self._same_reply = not self.model.horizon("worker").looks_ahead
+        if not self.model.log_commitments:  # there is no other commitment
             ceiling = np.minimum(ceiling, first.ceiling)
+        elif self._same_reply:  # to every commitment, so the manager faces a plain MDP
+            ceiling = np.minimum(ceiling, first.ceiling_of(self.model.any_goal))
         self.mixed_upper = float(objective.at_most(ceiling)[0])
         """A bound that covers mixed manager policies too."""
         self.lower = float(objective.score(first.floor)[0])
@@ -93,6 +96,9 @@ class Search:
         return self.spent + replies * self._reply_work <= self.budget
 
     def _plan(self) -> Iterator[None]:
+        if self._same_reply:
+            self._try(local.best_goals(self.best))
+            yield
         yield from self._openings(4)
         if not self._affords(6):
             return
@@ -118,9 +124,9 @@ class Search:
 
     def _alternate(self, tree: Tree) -> Iterator[None]:
         """Share the rest of the budget between a random walk and the tree, in batches that fit."""
-        model, game = self.model, self.model.game
+        model = self.model
         origins, actions = self.objective.origins, self._bounds().actions
-        hopeless = model.live.sum() * np.log10(game.n_goals) > 20  # over 1e20 commitments
+        hopeless = model.log_commitments > 20
         share = _HOPELESS_SHARE if hopeless else _LOCAL_SHARE
         walk = local.Walk(self.objective, self._repeated)
         local_work, tree_work, rounds, weighed = 0, 0, 0, None

@@ -7,6 +7,7 @@ from functools import cached_property, partial
 import numpy as np
 
 from hrl_games.analysis.checks.results import Deviation, Place, Scope
+from hrl_games.analysis.checks.start import StartedEpochs, from_start
 from hrl_games.analysis.checks.tolerance import (
     Estimate,
     Gains,
@@ -15,9 +16,7 @@ from hrl_games.analysis.checks.tolerance import (
     tie_share,
     worker_ties,
 )
-from hrl_games.analysis.values.model import Model
 from hrl_games.analysis.values.play import Play, pair_of, pure_reply
-from hrl_games.analysis.values.precision import TINY
 from hrl_games.analysis.values.problem import Problem
 from hrl_games.analysis.values.valuation import Valuation
 from hrl_games.core.arrays import Bools, Floats
@@ -26,7 +25,7 @@ from hrl_games.game.pair import Pair
 from hrl_games.worlds.layout import HEADINGS
 
 
-class Seat(ABC):
+class Side(ABC):
     """Each part is computed on first use, and is exact at reachable decision points.
 
     D stands for a player's decision points: [S] for the manager and [G, T, S] for the worker.
@@ -47,12 +46,19 @@ class Seat(ABC):
     @property
     @abstractmethod
     def reachable(self) -> Bools:
-        """[S] or [T, S] The reachable decision points, which broadcast to D."""
+        """[S] or [1 or G, T, S] The reachable decision points, which broadcast to D."""
 
     @property
     @abstractmethod
     def path(self) -> Bools:
         """[D] The decision points that the pair reaches."""
+
+    @property
+    def options(self) -> Bools:
+        """[choices, S] What this player may choose."""
+        if self.player == "manager":
+            return self.model.allowed
+        return np.ones((self.game.n_actions, self.game.n_states), bool)
 
     @abstractmethod
     def table(self, valuation: Valuation) -> Floats:
@@ -72,6 +78,8 @@ class Seat(ABC):
     @cached_property
     def value(self) -> float:
         """The pair's value from the start. It needs only the states on the pair's path."""
+        if not self._played.horizon.looks_ahead:
+            return float(self.earned_from_start.values[0])
         return float(self.model.start @ self._on_path.values)
 
     @cached_property
@@ -82,7 +90,7 @@ class Seat(ABC):
     @cached_property
     def earned_from_start(self) -> Estimate:
         """[1] The pair's value from the start."""
-        return from_start(self.model, self.player, self._on_path)
+        return self._from_start(self._on_path)
 
     @property
     def earned(self) -> Estimate:
@@ -92,7 +100,7 @@ class Seat(ABC):
     @cached_property
     def start(self) -> Gains:
         """[1] What the best response gains from the start."""
-        best = from_start(self.model, self.player, self.best)
+        best = self._from_start(self.best)
         return Gains(best, self.earned_from_start, np.ones(1, bool), self.tolerance)
 
     @cached_property
@@ -105,9 +113,9 @@ class Seat(ABC):
 
     def start_deviation(self) -> Deviation:
         """The best response from the start, shown at the worst single choice on the path."""
-        lapses, real = self._lapses
+        regrets, real = self._regrets
         within = self.path & real if (self.path & real).any() else self.path
-        return self._deviation(np.where(within, lapses, -1.0), float(self.start.gains[0]))
+        return self._deviation(np.where(within, regrets, -1.0), float(self.start.gains[0]))
 
     def deviation(self, within: Bools) -> Deviation:
         """The best response, shown at the failing point `within` [D] that has the largest gain.
@@ -115,14 +123,15 @@ class Seat(ABC):
         Points whose own choice is at fault come first.
         """
         gains, failing = self.everywhere.gains, self.everywhere.failing & within
-        lapses, real = self._lapses
+        regrets, real = self._regrets
         at_fault = failing & real
-        at_fault &= lapses >= 1e-3 * lapses.max(where=at_fault, initial=0)
+        at_fault &= regrets >= 1e-3 * regrets.max(where=at_fault, initial=0)
         return self._deviation(gains * (at_fault if at_fault.any() else failing))
 
     def _deviation(self, score: Floats, gain: float | None = None) -> Deviation:
         point = tuple(map(int, np.unravel_index(score.argmax(), score.shape)))
-        instead = int(self.table(self.best)[point[:-1]][:, point[-1]].argmax())
+        q = self.table(self.best)[point[:-1]][:, point[-1]]
+        instead = int(np.where(self.options[:, point[-1]], q, -np.inf).argmax())
         return Deviation(
             player=self.player,
             where=place(self.game, *point[-1:], *point[:-1]),
@@ -150,13 +159,22 @@ class Seat(ABC):
         return Valuation.solve(self._played, self.model.live, self._on_path.values)
 
     @cached_property
-    def _lapses(self) -> tuple[Floats, Bools]:
+    def _regrets(self) -> tuple[Floats, Bools]:
         """[D] What each choice loses if all later ones are optimal, and where that is no tie."""
-        lapses = np.einsum("...as,...as->...s", self.policy, self.table(self.best))
-        np.subtract(self._at_decisions(self.best), lapses, out=lapses)
+        regrets = np.einsum("...as,...as->...s", self.policy, self.table(self.best))
+        np.subtract(self._at_decisions(self.best), regrets, out=regrets)
         ties = np.abs(self._at_decisions(self.best.absolute))
         ties *= tie_share(self.model, self.player)
-        return lapses, lapses > ties
+        return regrets, regrets > ties
+
+    def _from_start(self, valuation: Valuation) -> Estimate:
+        if valuation.problem.horizon.looks_ahead:
+            return from_start(self.model, self.player, valuation)
+        return self._epochs.mean(valuation)
+
+    @cached_property
+    def _epochs(self) -> StartedEpochs:
+        return StartedEpochs(self.play)
 
     def _estimate(self, valuation: Valuation) -> Estimate:
         values, sizes = self._at_decisions(valuation), self._at_decisions(valuation.absolute)
@@ -164,7 +182,7 @@ class Seat(ABC):
         return Estimate(values, sizes, share, self._lost(valuation) & self.reachable)
 
 
-class ManagerSeat(Seat):
+class ManagerSide(Side):
     player = "manager"
 
     @property
@@ -180,10 +198,10 @@ class ManagerSeat(Seat):
         return self.play.visited
 
     def table(self, valuation: Valuation) -> Floats:
-        return valuation.heads
+        return valuation.goal_values
 
     def _response(self) -> Problem:
-        return self.model.problem("manager", self.model.every_goal, self.play.worker)
+        return self.model.problem("manager", self.model.any_goal, self.play.worker)
 
     def _at_decisions(self, valuation: Valuation) -> Floats:
         return valuation.values
@@ -192,10 +210,10 @@ class ManagerSeat(Seat):
         return valuation.lost
 
     def _deviating(self) -> Callable[[], Pair]:
-        return partial(pair_of, self.best.problem.policy(self.best.heads), self.play.worker)
+        return partial(pair_of, self.best.problem.policy(self.best.goal_values), self.play.worker)
 
 
-class WorkerSeat(Seat):
+class WorkerSide(Side):
     player = "worker"
 
     @property
@@ -228,15 +246,6 @@ class WorkerSeat(Seat):
 
     def _deviating(self) -> Callable[[], Pair]:
         return partial(pure_reply, self.play.manager, self.best.choice, self.game.n_actions)
-
-
-def from_start(model: Model, player: Player, valuation: Valuation) -> Estimate:
-    """[1] The mean of `player`'s `valuation` over the start distribution."""
-    start, sizes = model.start, valuation.sizes
-    size = start @ sizes
-    lost = size < TINY and bool(((sizes > 0) | valuation.lost)[start > 0].any())
-    value, share = start @ valuation.values, round_off(model, player)
-    return Estimate(np.array([value]), np.array([size]), share, np.array([lost]))
 
 
 def place(game: FeudalGame, state: int, goal: int | None = None, clock: int | None = None) -> Place:
