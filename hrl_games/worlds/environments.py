@@ -2,20 +2,23 @@
 
 import inspect
 import random
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import gymnasium
 import numpy as np
 from gymnasium.envs import registration
-from gymnasium.envs.toy_text.frozen_lake import FrozenLakeEnv, generate_random_map
+from gymnasium.envs.toy_text import frozen_lake
 from minigrid.minigrid_env import MiniGridEnv  # the import also registers Minigrid's ids
 
 from hrl_games.core.arrays import whole_number
 from hrl_games.core.errors import InputError, blaming
 from hrl_games.worlds.copies import private_copy
 from hrl_games.worlds.minigrid.convert import MOST_STATES, minigrid_world
+from hrl_games.worlds.minigrid.edits import require_unedited
 from hrl_games.worlds.minigrid.replay import replay
 from hrl_games.worlds.npz import world_arrays
 from hrl_games.worlds.options import check_options, defaults_of, suggestion
@@ -23,15 +26,17 @@ from hrl_games.worlds.toy_text import table_world
 from hrl_games.worlds.world import World
 from hrl_games.worlds.wrappers import plain_environment, require_unpatched
 
+_seeding = threading.RLock()
+
 
 def gymnasium_world(
     env: Any, /, seed: int = 0, *, max_states: int = MOST_STATES, **options: Any
 ) -> World:
     """See `World.from_gymnasium`."""
     seed, max_states = whole_number("seed", seed, 0), whole_number("max_states", max_states, 1)
-    twin = None
-    if isinstance(env, str):
-        given, env = env, _make(env, seed, options)
+    given, twin = env, None
+    if isinstance(given, str):
+        env = _make(given, seed, options)
         if not str(env.unwrapped.spec.entry_point).startswith(("gymnasium.", "minigrid.")):
             twin = _make(given, seed, options).unwrapped
     elif not isinstance(env, gymnasium.Env):
@@ -44,6 +49,8 @@ def gymnasium_world(
         require_unpatched(env)
         if isinstance(base, MiniGridEnv):
             world = minigrid_world(private_copy(base), seed, max_states)
+            if env is given:
+                require_unedited(base)
         elif hasattr(base, "P"):
             world = table_world(private_copy(base), seed)
         else:
@@ -76,14 +83,21 @@ def _make(name: str, seed: int, options: dict[str, Any]) -> Any:
         raise InputError(f"unknown Gymnasium id {name!r}.{suggestion(name, known_ids())}")
     try:
         spec = gymnasium.spec(found)
-        if options and (defaults := _options_of(spec)):
+        defaults, complete = _options_of(spec)
+        if complete and defaults:
             check_options(found, options, defaults)
         # TOML has only lists, and Minigrid takes a position only as a tuple.
         places = [name for name in options if "pos" in name and isinstance(options[name], list)]
         converted: dict[str, Any] = options | {name: tuple(options[name]) for name in places}
-        converted |= _seeded_options(_maker(spec), spec.kwargs | options, seed)
-        with _global_streams(seed):
-            return gymnasium.make(found, disable_env_checker=True, **converted)
+        make = _seeded(seed)(partial(gymnasium.make, found, disable_env_checker=True, **converted))
+        # Seed 0 is also what a user gets who gives none, so it leaves a default seed as it is.
+        if "seed" in defaults and (seed or (defaults | spec.kwargs)["seed"] is None):
+            try:
+                return make(seed=seed)
+            except TypeError as error:  # a subclass may fix the seed of its parent
+                if "multiple values for" not in str(error):
+                    raise
+        return make()
     except InputError:
         raise
     except Exception as error:  # constructors reject options with asserts, KeyError and more
@@ -91,47 +105,41 @@ def _make(name: str, seed: int, options: dict[str, Any]) -> Any:
         raise InputError(f"cannot make {found}{given}: {type(error).__name__}: {error}") from error
 
 
-def _options_of(spec: registration.EnvSpec) -> dict[str, Any] | None:
-    """The constructors' parameters with their defaults, or `None` if any name may be valid."""
-    kinds = getattr(_maker(spec), "__mro__", ())[:-1]
-    constructors = [vars(kind).get("__init__") for kind in kinds]
+def _options_of(spec: registration.EnvSpec) -> tuple[dict[str, Any], bool]:
+    """The constructors' parameters with their defaults, and whether no other name is valid."""
+    maker: Any = spec.entry_point
+    maker = registration.load_env_creator(maker) if isinstance(maker, str) else maker
+    if not isinstance(maker, type):
+        return defaults_of(maker), False
     options: dict[str, Any] = {}
-    for constructor in filter(None, constructors):
+    for constructor in filter(None, [vars(kind).get("__init__") for kind in maker.__mro__[:-1]]):
         parameters = inspect.getfullargspec(constructor)
         names = dict.fromkeys([*parameters.args[1:], *parameters.kwonlyargs])
         options |= {k: v for k, v in (names | defaults_of(constructor)).items() if k not in options}
         if not parameters.varkw:
-            return options
-    return None
-
-
-def _maker(spec: registration.EnvSpec) -> Any:
-    maker = spec.entry_point
-    return registration.load_env_creator(maker) if isinstance(maker, str) else maker
-
-
-def _seeded_options(maker: Any, options: dict[str, Any], seed: int) -> dict[str, Any]:
-    """The further options that make a constructor's own draws follow `seed`."""
-    given = defaults_of(maker) | options
-    if given.get("seed", 0) is None:
-        return {"seed": seed}
-    lake = isinstance(maker, type) and issubclass(maker, FrozenLakeEnv)
-    if lake and given.get("map_name", "") is None and given.get("desc") is None:
-        return {"desc": generate_random_map(seed=seed)}
-    return {}
+            return options, True
+    return options, False
 
 
 @contextmanager
-def _global_streams(seed: int) -> Iterator[None]:
-    """Seed `random` and `numpy.random`, from which a constructor may draw, and put them back."""
-    python_state, numpy_state = random.getstate(), np.random.get_state()  # noqa: NPY002
-    random.seed(seed)
-    np.random.seed(seed % 2**32)  # noqa: NPY002
-    try:
-        yield
-    finally:
-        random.setstate(python_state)
-        np.random.set_state(numpy_state)  # noqa: NPY002
+def _seeded(seed: int) -> Iterator[None]:
+    """Seed `random`, `numpy.random` and FrozenLake's own random map, and then put them back."""
+    with _seeding:
+        python_state, numpy_state = random.getstate(), np.random.get_state()  # noqa: NPY002
+        draw_lake = frozen_lake.generate_random_map
+
+        def seeded_lake(*arguments: Any, **options: Any) -> list[str]:
+            return draw_lake(*arguments, **options if arguments or options else {"seed": seed})
+
+        random.seed(seed)
+        np.random.seed(seed % 2**32)  # noqa: NPY002
+        frozen_lake.generate_random_map = seeded_lake
+        try:
+            yield
+        finally:
+            frozen_lake.generate_random_map = draw_lake
+            random.setstate(python_state)
+            np.random.set_state(numpy_state)  # noqa: NPY002
 
 
 def _gives(env: Any, seed: int, world: World) -> bool:

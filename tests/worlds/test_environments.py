@@ -13,6 +13,7 @@ from gymnasium.envs.registration import EnvSpec
 from gymnasium.envs.toy_text.frozen_lake import FrozenLakeEnv, generate_random_map
 from gymnasium.utils import EzPickle
 from minigrid import wrappers as minigrid_wrappers
+from minigrid.core.world_object import Key, Lava
 from minigrid.envs import EmptyEnv
 
 import hrl_games as hg
@@ -166,3 +167,88 @@ def test_a_constructor_that_draws_follows_the_seed_or_is_refused(make, monkeypat
     assert prize(lambda seed=None: make(seed)) == 7
     with pytest.raises(hg.InputError, match="constructor draws random numbers"):
         prize(lambda: make(np.random.default_rng().random()))
+
+
+def lake_rows(maker, monkeypatch, **options):
+    monkeypatch.setitem(gymnasium.registry, "Mine-v0", EnvSpec("Mine-v0", maker))
+    rows = hg.load_world("Mine-v0", **options).layout.rows
+    return ["S" + row[1:] if y == 0 else row for y, row in enumerate(rows)]
+
+
+def as_drawn(lake):
+    return [row.translate(str.maketrans("FH", ".L")) for row in lake]
+
+
+def test_a_lake_is_random_only_where_gymnasium_would_draw_it(monkeypatch):
+    class OwnMap(FrozenLakeEnv):
+        def __init__(self, desc=None, map_name=None):
+            super().__init__(desc=desc or ["SFG"], map_name=map_name)
+
+    class NoMap(FrozenLakeEnv):
+        def __init__(self):
+            super().__init__(map_name=None)
+
+    assert lake_rows(OwnMap, monkeypatch, seed=3) == ["S.G"]
+    assert lake_rows(NoMap, monkeypatch, seed=3) == as_drawn(generate_random_map(seed=3))
+
+
+@pytest.mark.parametrize("default", [0, 42])
+def test_a_seed_takes_the_place_of_a_constructors_default(default, monkeypatch):
+    class Seeded(FrozenLakeEnv):
+        def __init__(self, seed=default):
+            super().__init__(desc=generate_random_map(seed=seed))
+
+    class Heir(Seeded):
+        def __init__(self, **options):
+            super().__init__(**options)
+
+    class Fixed(Seeded):
+        def __init__(self, **options):
+            super().__init__(seed=5, **options)
+
+    for maker in (Seeded, Heir):
+        assert lake_rows(maker, monkeypatch) == as_drawn(generate_random_map(seed=default))
+        assert lake_rows(maker, monkeypatch, seed=3) == as_drawn(generate_random_map(seed=3))
+    assert lake_rows(Fixed, monkeypatch, seed=3) == as_drawn(generate_random_map(seed=5))
+
+
+def used(name, seed, resets, steps):
+    env = gymnasium.make(name)
+    env.reset(seed=seed)
+    for _ in range(resets):
+        env.reset()
+    for action in np.random.default_rng(0).integers(6, size=steps):
+        env.step(action)
+    return env
+
+
+@pytest.mark.parametrize("name", ["MiniGrid-Empty-5x5-v0", "MiniGrid-DoorKey-5x5-v0"])
+@pytest.mark.parametrize("history", [(0, 0, 0), (None, 0, 0), (4, 7, 0), (4, 2, 60)], ids=str)
+def test_a_grid_edited_by_hand_is_told_from_one_that_was_played(name, history):
+    env = used(name, *history)
+    assert value(env) == value(name)
+    env.unwrapped.grid.set(3, 3, Lava())
+    with pytest.raises(hg.InputError, match="edit by hand would be lost.*_gen_grid"):
+        value(env)
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        lambda env: env.place_obj(Key()),
+        lambda env: env.grid.set(3, 3, None),
+        lambda env: setattr(env, "agent_pos", (2, 2)),
+        lambda env: setattr(env, "carrying", Key()),
+    ],
+)
+def test_objects_and_agents_placed_by_hand_are_refused(edit):
+    env = used("MiniGrid-Empty-5x5-v0", 0, 0, 0)
+    edit(env.unwrapped)
+    with pytest.raises(hg.InputError, match="edit by hand"):
+        value(env)
+
+
+def test_an_attribute_set_after_a_reset_is_no_edit_by_hand():
+    env = used("MiniGrid-Empty-5x5-v0", 0, 0, 0)
+    env.unwrapped.agent_start_pos = (3, 2)  # a turn and a step from the goal
+    assert value(env) == pytest.approx(0.5)

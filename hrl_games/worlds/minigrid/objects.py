@@ -7,7 +7,7 @@ from minigrid.core.world_object import Floor, Goal, Lava, Wall
 
 from hrl_games.worlds.layout import CARRIED, FLOOR, HIDDEN, LAVA, TARGET, WALL, Layout
 
-_SCENERY = (Floor, Goal, Lava, Wall)
+SCENERY = (Floor, Goal, Lava, Wall)
 _LETTERS = {"wall": WALL, "goal": TARGET, "lava": LAVA}
 _DOOR_STATES = {number: word for word, number in STATE_TO_IDX.items()}
 
@@ -21,7 +21,7 @@ def map_rows(env: Any) -> tuple[str, ...]:
 def find_objects(env: Any) -> list[Any]:
     """All but the scenery, in reading order, and then what is carried or in boxes."""
     cells = [*env.grid.grid, env.carrying]
-    objects = [cell for cell in cells if cell is not None and type(cell) not in _SCENERY]
+    objects = [cell for cell in cells if cell is not None and type(cell) not in SCENERY]
     for each in objects:  # grows as it goes, since a box may hold a box
         if each.contains is not None:
             objects.append(each.contains)
