@@ -1,11 +1,12 @@
 """Tell [S, A, S] from [A, S, S], and put the state first.
 
 An order names the first axis. Unless the user states it, one array is by state, a list with sparse
-matrices is by action, and a list of dense ones is whichever its shape allows.
+matrices is by action, and a list of dense ones is whichever its shape allows. Where there are as
+many states as actions, a user who gave a list may have meant its order for the arrays beside it.
 """
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -44,15 +45,48 @@ def state_first(
         for view in views
         if all(n == full or (repeat and n == 1) for n, full in zip(view.shape, shape, strict=True))
     ]
-    if len(readings) == 2:
-        first, second = np.broadcast_arrays(*readings)
-        if not np.array_equal(first, second, equal_nan=True):
-            raise InputError(
-                f"{name} is a list of {len(table)} arrays, and there are as many states as "
-                'actions. Pass order="action" if it has one array for each action, or '
-                'order="state" if one for each state'
-            )
+    if len(readings) == 2 and not _same(*readings):
+        raise InputError(
+            f"{name} is a list of {len(table)} arrays, and there are as many states as "
+            'actions. Pass order="action" if it has one array for each action, or '
+            'order="state" if one for each state'
+        )
     return np.broadcast_to(readings[0], shape) if readings else None
+
+
+def require_one_reading(arguments: Mapping[str, Any], order: str | None) -> None:
+    """With as many states as actions, refuse an argument that a list by action puts in doubt."""
+    listed = [name for name, values in arguments.items() if is_list_of(values, 2)]
+    by_action = order == "action" or (order is None and bool(listed))
+    for name, values in arguments.items():
+        if not by_action or values is None or name in listed:
+            continue
+        if is_list_of(values, 1) and np.ndim(values[0]) == 1 and _turns(list(values)):
+            raise InputError(
+                f"{name} is a list of vectors, and there are as many states as actions. Give one "
+                f"[S, A] array: numpy.array({name}) if it has a vector for each state, or "
+                f"numpy.column_stack({name}) if one for each action"
+            )
+        if order is None and np.ndim(values) == 3 and _turns(values):
+            raise InputError(
+                f"{name} may be [S, A, S] or, like the list {listed[0]}, [A, S, S], since there "
+                'are as many states as actions. Pass order="action", and if it is [S, A, S], give '
+                f"it as numpy.transpose({name}, (1, 0, 2))"
+            )
+
+
+def _turns(values: Any) -> bool:
+    """Whether swapping the first two axes of `values` changes it. Axes of size 1 repeat."""
+    if is_sparse(values):
+        entries = values.tocoo().astype(float)
+        return bool((entries - entries.transpose((1, 0, 2))).count_nonzero())
+    table = np.asarray(values, float)
+    return not _same(table, table.swapaxes(0, 1))
+
+
+def _same(first: Floats, second: Floats) -> bool:
+    first, second = np.broadcast_arrays(first, second)
+    return np.array_equal(first, second, equal_nan=True)
 
 
 def hint(found: tuple[int, ...], shape: tuple[int, int, int], order: str | None) -> str:

@@ -13,6 +13,7 @@ from hrl_games.worlds.array_order import (
     hint,
     is_list_of,
     is_sparse,
+    require_one_reading,
     stacked,
     state_first,
 )
@@ -45,8 +46,11 @@ def array_world(
         probability = table[row, next_state]
 
     shape = (n_states, n_actions, n_states)
+    given = {"transitions": transitions, "rewards": rewards, "terminated": terminated}
     # Beside a matrix for each action, a list of vectors may well hold a vector for each action.
-    by_action = is_list_of(transitions, 2) and len(transitions) == n_actions
+    by_action = order == "action" or (
+        order is None and is_list_of(transitions, 2) and len(transitions) == n_actions
+    )
     dense_ends = terminated is not None and not is_sparse(terminated)
     if dense_ends and (ends := _dense("terminated", terminated)).ndim == 1:
         require_shape("terminated", ends.shape, (n_states,), "[S]")
@@ -64,12 +68,15 @@ def array_world(
         return np.asarray(table[state, action, next_state])
 
     ended = np.zeros(len(row), bool) if terminated is None else by_outcome("terminated", terminated)
+    reward = by_outcome("rewards", rewards)
+    if n_states == n_actions:
+        require_one_reading(given, order)
     return World(
         state=state,
         action=action,
         probability=probability,
         next_state=next_state,
-        reward=by_outcome("rewards", rewards),
+        reward=reward,
         terminated=ended,
         start=start,
         n_actions=n_actions,
@@ -103,10 +110,10 @@ def _dense_table(
     orders: Sequence[str]
     if table.ndim == 3:
         orders = [order] if order else ORDERS if is_list_of(values, 2) else ["state"]
-    elif is_list_of(values, 1) and order == "action":
-        orders = ["state" if table.shape == shape[:2] != shape[1::-1] else "action"]
-    else:
-        orders = ORDERS if is_list_of(values, 1) and by_action and not order else ["state"]
+    else:  # if S = A, `require_one_reading` sees to the doubt
+        orders = (
+            ORDERS if is_list_of(values, 1) and by_action and shape[0] != shape[1] else ["state"]
+        )
     if table.ndim in (2, 3):
         found = state_first(name, np.atleast_3d(table), shape, orders, repeat=True)
         if found is not None:

@@ -107,6 +107,7 @@ class World:
 
         `order` says which axis comes first: "state", or "action" for [A, S, S] as in pymdptoolbox.
         Without it, a list of dense matrices is read by its shape, and refused if that leaves doubt.
+        So is an array with three axes beside such a list, dense or sparse, when S equals A.
         """
         from hrl_games.worlds.arrays import array_world
 

@@ -88,23 +88,45 @@ def test_two_readings_that_agree_need_no_order():
 @pytest.mark.parametrize("form", SPARSE.values(), ids=SPARSE)
 @pytest.mark.parametrize("whole", [np.asarray, np.ndarray.tolist])
 def test_sparse_lists_are_by_action_and_one_array_is_by_state(form, whole):
-    moves, rewards, _ = problem(3, 3)
+    moves, rewards, _ = problem(3, 2)
     assert value(3, form(moves), whole(rewards.swapaxes(0, 1))) == iterated(moves, rewards)
     assert value(3, whole(moves.swapaxes(0, 1)), form(rewards)) == iterated(moves, rewards)
+    moves, rewards, _ = problem(3, 3)
+    by_state = [whole(array.swapaxes(0, 1)) for array in (moves, rewards)]
+    assert value(3, *by_state) == iterated(moves, rewards)
+
+
+@pytest.mark.parametrize("whole", [np.asarray, np.ndarray.tolist, sparse.coo_array])
+@pytest.mark.parametrize("alone", range(3))
+def test_one_array_beside_lists_is_refused_if_it_fits_both_orders(whole, alone):
+    arrays = problem(3, 3)
+    given = [(whole if n == alone else SPARSE["sparse"])(each) for n, each in enumerate(arrays)]
+    name = ["transitions", "rewards", "terminated"][alone]
+    with pytest.raises(hg.InputError, match=f'^{name} may be .*order="action"'):
+        value(3, *given)
+    assert value(3, *given, order="action") == iterated(*arrays)
+
+
+@pytest.mark.parametrize("whole", [lambda r: r[:1, :1], sparse.coo_array])
+def test_a_reward_for_arriving_reads_alike_in_both_orders(whole):
+    moves, rewards = problem(3, 3)[0], np.tile([1.0, 2, 4], (3, 3, 1))
+    assert value(3, SPARSE["sparse"](moves), whole(rewards)) == iterated(moves, rewards)
 
 
 @pytest.mark.parametrize("n_actions", [2, 3])
-def test_rewards_with_two_axes(n_actions):
+@pytest.mark.parametrize(("form", "order"), [(np.asarray, "action"), (SPARSE["sparse"], None)])
+def test_rewards_with_two_axes(n_actions, form, order):
     moves, rewards, _ = problem(3, n_actions)
-    vectors, expected = list(rewards[..., 0]), iterated(moves, rewards[..., :1])
-    assert value(3, moves, rewards[..., 0].T, order="action") == expected
-    assert value(3, moves, vectors, order="action") == expected
-    assert value(3, moves.swapaxes(0, 1), list(rewards[..., 0].T)) == expected
-    if n_actions == 2:
-        assert value(3, SPARSE["sparse"](moves), vectors) == expected
-    else:
-        with pytest.raises(hg.InputError, match='^rewards .*order="action"'):
-            value(3, SPARSE["sparse"](moves), vectors)
+    table, expected = rewards[..., 0].T, iterated(moves, rewards[..., :1])
+    assert value(3, form(moves), table, order=order) == expected
+    assert value(3, form(moves), table.tolist(), order=order) == expected
+    assert value(3, moves.swapaxes(0, 1), list(table)) == expected
+    for vectors in (list(table), list(table.T)):
+        if n_actions == 2:
+            assert value(3, form(moves), vectors, order=order) == expected
+        else:
+            with pytest.raises(hg.InputError, match="^rewards is a list of vectors.*column_stack"):
+                value(3, form(moves), vectors, order=order)
 
 
 @pytest.mark.parametrize("form", [np.asarray, np.ndarray.tolist, sparse.coo_array])
