@@ -160,3 +160,72 @@ def test_a_movingai_map(text, tmp_path):
 def test_faults_of_a_movingai_map_are_named(text, options, message):
     with pytest.raises(hg.InputError, match=message):
         hg.World.from_map(text, **{"start": (0, 0), "target": (4, 0)} | options)
+
+
+@pytest.mark.parametrize(
+    ("text", "options"),
+    [
+        (MAP + MAP, {}),
+        (MAP + "#####\n" + MAP, {}),
+        ((MAP + MAP).replace("G", "."), {"target": (2, 1)}),
+        (WALLED + WALLED, {"legend": SPACES}),
+        (WALLED + "wwww\nwSGw\nwwww", {"legend": SPACES}),
+    ],
+)
+def test_maps_that_meet_wall_to_wall_are_refused(text, options):
+    with pytest.raises(hg.InputError, match="line [56] seems to begin a second map"):
+        hg.World.from_map(text, **options)
+
+
+@pytest.mark.parametrize(
+    "picture",
+    [
+        "#####/#####/#S.S#/#.G.#/#####/#####",
+        "#####/#S.G#/#####/#G.S#/#####",
+        "#####/#S.G#/##.##/##.##/#S.G#/#####",
+        "#####/#S.G#/#####/#####/#...#/#####",
+        "S.G../.###./.###./..G.S",
+        "..#####./###...#./#S..G.##/###....#/..######",
+        "####../#S.###/#...G#/#..###/####..",
+        "######/#S..##/#...#./#..G##/#....#/######",
+        ".###./#S..#/#...#/#..G#/.###.",
+        "..#../.#S#./#...#/.#G#./..#..",
+        "#####/#S..#/.#.#./#..G#/#####",
+        "##.../#S#../#..#./#...#/#..#./#G#../##...",
+        "######/#S...#/#.#..#/#...G./######",
+        "S.#../..#../.#.../...G#",
+    ],
+)
+def test_thick_walls_several_starts_and_real_outlines(picture):
+    text = picture.replace("/", "\n")
+    assert drawing(text) == picture
+    spaced = text.replace(".", " ")
+    assert drawing(spaced, legend=SPACES) == picture
+    assert drawing("\n".join(map(str.rstrip, spaced.split("\n"))), legend=SPACES) == picture
+
+
+@pytest.mark.parametrize(
+    ("picture", "line"),
+    [
+        ("wwwwww/ wS   w/w w  w/w   G /wwwwww", 2),
+        (" wwwwww/wS   w/w w  w/w   G /wwwwww", 1),
+        ("wwwwww/wS  w/w w  w/w   Gw/wwwwww", 2),
+        ("wwwwww/wS   w/w w   w/w   Gw/wwwwww", 3),
+        ("wwwwww/wS  w/w   w/w   Gw/wwwwww", 3),
+        ("wwwwww/wS   w/w w  w/w   Gw/wwwww", 5),
+        ("wwwww/wS  Gw/wwwww", 2),
+        ("wwww/w  w/w w/w  w/wS wwww/w    Gw/wwwwwww", 3),
+    ],
+)
+def test_a_row_out_of_line_with_the_wall_is_refused(picture, line):
+    with pytest.raises(hg.InputError, match=f"line {line} ends at column .* stray space"):
+        hg.World.from_map(picture.replace("/", "\n"), legend=SPACES)
+
+
+def test_uneven_indentation_asks_for_a_legend_only_if_there_is_none():
+    with pytest.raises(hg.InputError, match="say which in legend"):
+        hg.World.from_map(MAP.replace("#S", " #S"))
+    with pytest.raises(
+        hg.InputError, match="rows alike; if those spaces are tiles, draw them as '.'$"
+    ):
+        hg.World.from_map(WALLED.replace("wS", " wS"), legend=SPACES)

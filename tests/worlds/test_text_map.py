@@ -49,7 +49,7 @@ def test_values_by_hand(text, options, value):
 
 def test_turning_moves_are_minigrids():
     world = hg.World.from_map("#####\n#S..#\n#...#\n#..G#\n#####", moves="turning")
-    env, ended = gymnasium.make("MiniGrid-Empty-5x5-v0", max_steps=10**6).unwrapped, True
+    env, ended = gymnasium.make("minigrid:MiniGrid-Empty-5x5-v0", max_steps=10**6).unwrapped, True
     for action in np.random.default_rng(0).integers(3, size=500):
         if ended:
             env.reset()

@@ -7,9 +7,11 @@ from hrl_games.core.errors import InputError
 from hrl_games.worlds.layout import TARGET
 from hrl_games.worlds.map_reading import movingai
 from hrl_games.worlds.map_reading.legend import NAMES, OWN, START, checked_legend, in_words
+from hrl_games.worlds.map_reading.outline import require_straight_outline
 from hrl_games.worlds.map_reading.rows import (
     Row,
     require_even_indentation,
+    require_no_joined_maps,
     require_one_map,
     stripped_rows,
 )
@@ -31,9 +33,12 @@ def read_map(text: Any, legend: Any, chosen: set[str]) -> list[Row]:
         require_even_indentation(rows, lines)
     elif " " in legend and not is_walled_in(rows, lines, legend):
         rows = spaced_rows(rows, lines, legend)
+        require_straight_outline(rows, lines, legend)
     else:
         require_one_map(rows, legend, chosen)
-        require_even_indentation(rows, lines)
+        way = "say which in legend, as in {' ': 'floor'}"
+        way = f"draw them as {legend[' ']!r}" if " " in legend else way
+        require_even_indentation(rows, lines, f"; if those spaces are tiles, {way}")
 
     for row in rows:
         if unknown := set(row.text) - legend.keys():
@@ -50,6 +55,7 @@ def read_map(text: Any, legend: Any, chosen: set[str]) -> list[Row]:
             )
     table = str.maketrans(legend)
     rows = [row._replace(text=row.text.translate(table)) for row in rows]
+    require_no_joined_maps(rows, chosen)
     for tile in (START, TARGET):
         if tile not in chosen and not any(tile in row.text for row in rows):
             ways = [f"mark a tile with {each!r}" for each in legend if legend[each] == tile][:1]

@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from hrl_games.core.errors import InputError
-from hrl_games.worlds.layout import TARGET, WALL
+from hrl_games.worlds.layout import FLOOR, TARGET, WALL
 from hrl_games.worlds.map_reading.legend import START
 
 CODE_INDENT = 4
@@ -29,7 +29,8 @@ def stripped_rows(lines: list[str]) -> list[Row]:
     ]
 
 
-def require_even_indentation(rows: list[Row], lines: list[str]) -> None:
+def require_even_indentation(rows: list[Row], lines: list[str], otherwise: str = "") -> None:
+    """`otherwise` ends the error with another way out."""
     indents = {row.line: lines[row.line - 1][: row.column - 1] for row in rows}
     # In a triple-quoted string, a row right after the quotes lacks the indentation of the others.
     if indents.get(1) == "" and len(indents[rows[-1].line].expandtabs()) >= CODE_INDENT:
@@ -40,7 +41,7 @@ def require_even_indentation(rows: list[Row], lines: list[str]) -> None:
         if indent != usual:
             raise InputError(
                 f"line {line} is indented by {indent!r} and line {model} by {usual!r}. Indent all "
-                "rows alike; if spaces are tiles, say which in legend, as in {' ': 'floor'}"
+                f"rows alike{otherwise}"
             )
 
 
@@ -70,4 +71,27 @@ def require_one_map(rows: list[Row], legend: Mapping[str, str], chosen: set[str]
         raise InputError(
             f"line {list(parts)[1]} seems to be in a second map. Keep one map in a file; if this "
             "is one map, remove the blank lines inside it"
+        )
+
+
+def require_no_joined_maps(rows: list[Row], chosen: set[str]) -> None:
+    """Refuse whole maps that meet wall to wall. The `rows` are in our own characters.
+
+    A thick wall right across one map has no start and target on both of its sides.
+    """
+    ends, solid = {START, TARGET}, [set(row.text) == {WALL} for row in rows]
+    # The rim of the narrower map may have been filled out with floor.
+    rims = [set(row.text.strip(FLOOR)) == {WALL} for row in rows]
+    cuts = [
+        y for y in range(1, len(rows)) if all(rims[y - 1 : y + 1]) and any(solid[y - 1 : y + 1])
+    ]
+    whole = [
+        rows[top].line
+        for top, bottom in pairwise([0, *cuts, len(rows)])
+        if ends - chosen and ends - chosen <= set("".join(row.text for row in rows[top:bottom]))
+    ]
+    if len(whole) > 1:
+        raise InputError(
+            f"line {whole[1]} seems to begin a second map. Keep one map in a file; if this is one "
+            "map, make the wall across it one row thick"
         )
