@@ -6,7 +6,6 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, TypeAlias
 
-from hrl_games.storage.settings.schema import dotted
 from hrl_games.storage.statistics import bootstrap, share
 
 Row: TypeAlias = dict[str, Any]
@@ -45,12 +44,18 @@ RESERVED = {"point", "seed", *COLUMNS, *_SUMMARY}
 
 def finished_row(result: Mapping[str, Any]) -> Row:
     """The columns of a run, from its `Result.to_dict`."""
-    flat = dotted(result)
     return {
         "status": "done",
-        **{name: flat.get(_RESULTS[name]) for name in _RESULTS},
+        **{name: _entry(result, key) for name, key in _RESULTS.items()},
         "error": None,
     }
+
+
+def _entry(table: Any, key: str) -> Any:
+    """The value under a dotted `key`, or `None`."""
+    for name in key.split("."):
+        table = (table or {}).get(name)
+    return table
 
 
 def failed_row(error: BaseException) -> Row:

@@ -17,18 +17,19 @@ from hrl_games.worlds.array_order import (
     stacked,
     state_first,
 )
+from hrl_games.worlds.mdp import Made, indices
 from hrl_games.worlds.options import one_of
-from hrl_games.worlds.world import World, indices
 
 
 def array_world(
+    make: type[Made],
     transitions: Any,
     rewards: Any,
     start: ArrayLike,
     terminated: Any = None,
     action_names: Sequence[str] | None = None,
     order: str | None = None,
-) -> World:
+) -> Made:
     """See `World.from_arrays`."""
     start = distributions("start", start)
     require_shape("start", start.shape, (start.size,), "[S]")
@@ -71,7 +72,7 @@ def array_world(
     reward = by_outcome("rewards", rewards)
     if n_states == n_actions:
         require_one_reading(given, order)
-    return World(
+    return make(
         state=state,
         action=action,
         probability=probability,

@@ -2,6 +2,7 @@
 
 import codecs
 import os
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -48,7 +49,7 @@ def load_world(name_or_path: str | Path, /, seed: int = 0, **options: Any) -> Wo
             f"unknown world {name!r}.{suggestion(name, [FOUR_ROOMS, *MAPS, *known_ids()])} A world "
             f"is {FOUR_ROOMS}, {', '.join(MAPS)}, a Gymnasium or Minigrid id, or a map or .npz file"
         )
-    return gymnasium_world(name, seed, **options)
+    return gymnasium_world(World, name, seed, **options)
 
 
 def is_file_name(name_or_path: str | Path) -> bool:
@@ -98,4 +99,4 @@ def _require_text(path: Path) -> None:
 def _map(text: str, options: dict[str, Any]) -> World:
     from hrl_games.worlds.text_map import map_world
 
-    return call_with_options(map_world, "a map", text, **options)
+    return call_with_options(partial(map_world, World), "a map", text, **options)

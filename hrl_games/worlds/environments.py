@@ -17,21 +17,20 @@ from minigrid.minigrid_env import MiniGridEnv  # the import also registers Minig
 from hrl_games.core.arrays import whole_number
 from hrl_games.core.errors import InputError, blaming
 from hrl_games.worlds.copies import private_copy
+from hrl_games.worlds.mdp import MDP, Made
 from hrl_games.worlds.minigrid.convert import MOST_STATES, minigrid_world
 from hrl_games.worlds.minigrid.edits import require_unedited
 from hrl_games.worlds.minigrid.replay import replay
-from hrl_games.worlds.npz import world_arrays
 from hrl_games.worlds.options import check_options, defaults_of, suggestion
 from hrl_games.worlds.toy_text import table_world
-from hrl_games.worlds.world import World
 from hrl_games.worlds.wrappers import plain_environment, require_unpatched
 
 _seeding = threading.RLock()
 
 
 def gymnasium_world(
-    env: Any, /, seed: int = 0, *, max_states: int = MOST_STATES, **options: Any
-) -> World:
+    make: type[Made], env: Any, /, seed: int = 0, *, max_states: int = MOST_STATES, **options: Any
+) -> Made:
     """See `World.from_gymnasium`."""
     seed, max_states = whole_number("seed", seed, 0), whole_number("max_states", max_states, 1)
     given, twin = env, None
@@ -48,11 +47,11 @@ def gymnasium_world(
         base = plain_environment(env)
         require_unpatched(env)
         if isinstance(base, MiniGridEnv):
-            world = minigrid_world(private_copy(base), seed, max_states)
+            world = minigrid_world(make, private_copy(base), seed, max_states)
             if env is given:
                 require_unedited(base)
         elif hasattr(base, "P"):
-            world = table_world(private_copy(base), seed)
+            world = table_world(make, private_copy(base), seed)
         else:
             raise InputError("it is not a Minigrid environment, and has no P table of outcomes")
         if twin is not None and not _gives(private_copy(twin), seed, world):
@@ -89,15 +88,17 @@ def _make(name: str, seed: int, options: dict[str, Any]) -> Any:
         # TOML has only lists, and Minigrid takes a position only as a tuple.
         places = [name for name in options if "pos" in name and isinstance(options[name], list)]
         converted: dict[str, Any] = options | {name: tuple(options[name]) for name in places}
-        make = _seeded(seed)(partial(gymnasium.make, found, disable_env_checker=True, **converted))
+        create = _seeded(seed)(
+            partial(gymnasium.make, found, disable_env_checker=True, **converted)
+        )
         # Seed 0 is also what a user gets who gives none, so it leaves a default seed as it is.
         if "seed" in defaults and (seed or (defaults | spec.kwargs)["seed"] is None):
             try:
-                return make(seed=seed)
+                return create(seed=seed)
             except TypeError as error:  # a subclass may fix the seed of its parent
                 if "multiple values for" not in str(error):
                     raise
-        return make()
+        return create()
     except InputError:
         raise
     except Exception as error:  # constructors reject options with asserts, KeyError and more
@@ -142,14 +143,15 @@ def _seeded(seed: int) -> Iterator[None]:
             np.random.set_state(numpy_state)  # noqa: NPY002
 
 
-def _gives(env: Any, seed: int, world: World) -> bool:
+def _gives(env: Any, seed: int, world: MDP) -> bool:
     """Whether `env`, a private copy, is `world` too."""
     try:
         if isinstance(env, MiniGridEnv):
             env.reset(seed=seed)
             replay(env, world, np.random.default_rng(seed))
             return True
-        first, second = world_arrays(world), world_arrays(table_world(env, seed))
+        other = table_world(MDP, env, seed)
     except InputError:
         return False
-    return all(np.array_equal(first[name], second.get(name, ())) for name in first)
+    names = ("row", "probability", "next_state", "reward", "terminated", "start")
+    return all(np.array_equal(getattr(world, name), getattr(other, name)) for name in names)

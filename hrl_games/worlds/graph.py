@@ -5,38 +5,38 @@ from typing import Any
 import numpy as np
 
 from hrl_games.core.arrays import Bools, Floats, Ints
-from hrl_games.worlds.world import World
+from hrl_games.worlds.mdp import MDP
 
 
-def live_states(world: World) -> Bools:
+def live_states(world: MDP) -> Bools:
     """[S] The states in which the agent can come to act."""
     return np.isfinite(steps_from(world, np.flatnonzero(world.start)))
 
 
-def live_outcomes(world: World) -> Bools:
+def live_outcomes(world: MDP) -> Bools:
     """[N] The outcomes that can happen in play."""
     return live_states(world)[world.row // world.n_actions]
 
 
-def visited_states(world: World) -> Bools:
+def visited_states(world: MDP) -> Bools:
     """[S] The live states, and those in which an episode can end."""
     visited = live_states(world)
     visited[world.next_state[visited[world.row // world.n_actions]]] = True
     return visited
 
 
-def steps_from(world: World, states: Ints) -> Floats:
+def steps_from(world: MDP, states: Ints) -> Floats:
     """[S] The fewest steps from any of `states` that leave the episode running, or infinity."""
     return _search(moves(world, ~world.terminated), states)
 
 
-def steps_to(world: World, states: Ints) -> Floats:
+def steps_to(world: MDP, states: Ints) -> Floats:
     """[S] The fewest steps to any of `states`, or infinity. Only the last may end the episode."""
     usable = ~world.terminated | np.isin(world.next_state, states, kind="table")
     return _search(moves(world, usable).T, states)
 
 
-def moves(world: World, usable: Bools) -> Any:
+def moves(world: MDP, usable: Bools) -> Any:
     """[S, S] A sparse matrix with an entry for each of the `usable` [N] outcomes."""
     from scipy.sparse import csr_array
 

@@ -14,8 +14,8 @@ from hrl_games.worlds.layout import FLOOR, HEADINGS, LAVA, TARGET, WALL, Layout,
 from hrl_games.worlds.map_reading.legend import MARK, NAMES, START
 from hrl_games.worlds.map_reading.read import read_map
 from hrl_games.worlds.map_reading.rows import Row
+from hrl_games.worlds.mdp import Made
 from hrl_games.worlds.options import one_of
-from hrl_games.worlds.world import World
 
 ACTIONS = {"compass": HEADINGS, "turning": ("left", "right", "forward")}
 
@@ -24,6 +24,7 @@ _BYTES_AN_OUTCOME = 200
 
 
 def map_world(
+    make: type[Made],
     text: str,
     *,
     legend: Mapping[str, str] | None = None,
@@ -35,7 +36,7 @@ def map_world(
     target_ends: bool = True,
     step_reward: float = 0.0,
     lava_reward: float = 0.0,
-) -> World:
+) -> Made:
     """The world of a map. Entering a target from another tile pays 1, and lava ends the episode.
 
     `legend` gives characters a meaning, as in `{" ": "floor", "w": "wall"}`. The tiles `start` and
@@ -73,7 +74,7 @@ def map_world(
     moved = (tiles[state] != tiles[next_state]).any(axis=1)
     plain = np.where(np.isin(cells, [START, MARK]), FLOOR, cells)
     marks = tuple((x, y) for y, x in np.argwhere(drawn == MARK).tolist())
-    world = World(
+    world = make(
         state=state,
         action=np.tile(intended, len(tiles)),
         probability=np.tile(chances[intended, happened], len(tiles)),

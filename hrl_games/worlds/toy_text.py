@@ -9,15 +9,15 @@ from gymnasium.spaces import Discrete
 
 from hrl_games.core.arrays import Floats, float_array
 from hrl_games.core.errors import InputError
+from hrl_games.worlds.mdp import MDP, Made
 from hrl_games.worlds.toy_layouts import names_and_layout
-from hrl_games.worlds.world import World
 
 _RESETS, _STEPS, _EPISODE = 500, 20_000, 200
 _SURPRISE = 30.0
 """A count is refused if its chance under `P` is below `exp(-_SURPRISE)`."""
 
 
-def table_world(env: Any, seed: int) -> World:
+def table_world(make: type[Made], env: Any, seed: int) -> Made:
     """The world in `env.P`, with the same numbering. `env` is a private copy, and gets played."""
     for name in ("observation_space", "action_space"):
         if not isinstance(space := getattr(env, name, None), Discrete) or space.start != 0:
@@ -33,7 +33,7 @@ def table_world(env: Any, seed: int) -> World:
         raise InputError(f"its start distribution has shape {np.shape(start)}, not ({n_states},)")
     names, layout = names_and_layout(env)
     state, action, probability, next_state, reward, terminated = outcomes.T
-    world = World(
+    world = make(
         state=state,
         action=action,
         probability=probability,
@@ -66,7 +66,7 @@ def _outcomes(table: Any, n_states: int, n_actions: int) -> Floats:
     return float_array("P", rows).reshape(-1, 6)
 
 
-def _replay(env: Any, world: World, rng: np.random.Generator, brevity: int) -> None:
+def _replay(env: Any, world: MDP, rng: np.random.Generator, brevity: int) -> None:
     """Play at random, and compare what happens, and how often, with `world`."""
     starts = Counter(int(env.reset()[0]) for _ in range(_RESETS // brevity))
     listed = {int(state): float(world.start[state]) for state in np.flatnonzero(world.start)}

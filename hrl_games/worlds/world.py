@@ -1,38 +1,20 @@
-"""A finite MDP, stored as lists of outcomes.
-
-S is the number of states, A the number of actions and N the number of outcomes. The outcomes of
-state `s` and action `a` are `offsets[s * A + a]` up to `offsets[s * A + a + 1]`.
-"""
+"""A world, and the ways to make one. Each builder is imported on first use, since some are slow."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import partial
 from typing import Any
 
-import numpy as np
 from numpy.typing import ArrayLike
 
-from hrl_games.core.arrays import (
-    ROUNDING,
-    Bools,
-    Floats,
-    Ints,
-    distributions,
-    finite_array,
-    float_array,
-    require_shape,
-    rescaling,
-    whole_number,
-)
-from hrl_games.core.errors import InputError
-from hrl_games.worlds.layout import Layout
+from hrl_games.worlds.mdp import MDP, indices
 from hrl_games.worlds.options import call_with_options
 
-MOST_ACTIONS = 10**9
+__all__ = ["World", "indices"]
 
 
-class World:
+class World(MDP):
     """A finite MDP with a start distribution. Reward and termination belong to the outcome.
 
     The constructor takes one entry per outcome, in any order, and copies them. Outcomes of
@@ -40,57 +22,8 @@ class World:
     Treat the attributes as read-only.
     """
 
-    def __init__(
-        self,
-        *,
-        state: ArrayLike,
-        action: ArrayLike,
-        probability: ArrayLike,
-        next_state: ArrayLike,
-        reward: ArrayLike,
-        terminated: ArrayLike,
-        start: ArrayLike,
-        n_actions: int,
-        action_names: Sequence[str] | None = None,
-        layout: Layout | None = None,
-    ) -> None:
-        self.start: Floats = distributions("start", start)
-        require_shape("start", self.start.shape, (self.start.size,), "[S]")
-        self.n_states = len(self.start)
-        self.n_actions = whole_number("n_actions", n_actions, 1, MOST_ACTIONS)
-        if layout is not None:
-            require_shape("layout.tiles", layout.tiles.shape, (self.n_states, 2), "[S, 2]")
-        self.layout = layout
-
-        probability = float_array("probability", probability)
-        reward = float_array("reward", reward)
-        columns = {
-            "state": indices("state", state, self.n_states),
-            "action": indices("action", action, self.n_actions),
-            "next_state": indices("next_state", next_state, self.n_states),
-            "terminated": indices("terminated", terminated, 2),
-        }
-        for name, column in {**columns, "probability": probability, "reward": reward}.items():
-            require_shape(name, column.shape, (probability.size,), "[N]")
-        row = columns["state"] * self.n_actions + columns["action"]
-        totals = self._row_totals(row, probability, reward)
-        # Only now is `n_actions` known to be no larger than the arrays.
-        self.action_names = tuple(action_names or (f"action {a}" for a in range(self.n_actions)))
-        require_shape("action_names", (len(self.action_names),), (self.n_actions,), "[A]")
-
-        kept = np.flatnonzero(probability)
-        kept = kept[np.argsort(row[kept], kind="stable")]
-        self.row: Ints = row[kept]
-        """[N] Each outcome's `state * A + action`."""
-        self.offsets: Ints = np.concatenate([[0], np.cumsum(np.bincount(self.row))])
-        self.probability: Floats = probability[kept] / rescaling(totals)[self.row]
-        self.next_state: Ints = columns["next_state"][kept]
-        self.reward: Floats = reward[kept]
-        self.terminated: Bools = columns["terminated"][kept].astype(bool)
-
-    @classmethod
+    @staticmethod
     def from_arrays(
-        cls,
         transitions: Any,
         rewards: Any,
         start: ArrayLike,
@@ -111,10 +44,10 @@ class World:
         """
         from hrl_games.worlds.arrays import array_world
 
-        return array_world(transitions, rewards, start, terminated, action_names, order)
+        return array_world(World, transitions, rewards, start, terminated, action_names, order)
 
-    @classmethod
-    def from_gymnasium(cls, env: Any, seed: int = 0, **options: Any) -> World:
+    @staticmethod
+    def from_gymnasium(env: Any, seed: int = 0, **options: Any) -> World:
         """A Minigrid environment as `reset(seed=seed)` lays it out, or one with a `P` table.
 
         `env` is an instance, which is left untouched, or an id, which is made with `options`. The
@@ -122,10 +55,10 @@ class World:
         """
         from hrl_games.worlds.environments import gymnasium_world
 
-        return gymnasium_world(env, seed, **options)
+        return gymnasium_world(World, env, seed, **options)
 
-    @classmethod
-    def from_map(cls, text: str, **options: Any) -> World:
+    @staticmethod
+    def from_map(text: str, **options: Any) -> World:
         """A map of '#' wall, '.' floor, 'S' start, 'G' target, 'L' lava and '*' marked goal.
 
         The text may be a MovingAI map too. The options are `legend`, `start`, `target`, `moves`,
@@ -133,70 +66,7 @@ class World:
         """
         from hrl_games.worlds.text_map import map_world
 
-        return call_with_options(map_world, "a map", text, **options)
-
-    @property
-    def n_outcomes(self) -> int:
-        return len(self.row)
-
-    @property
-    def deterministic(self) -> bool:
-        """Whether each state and action has one outcome, whose index is then its row."""
-        return self.n_outcomes == self.n_states * self.n_actions
-
-    @cached_property
-    def expected_reward(self) -> Floats:
-        """[S, A] The mean reward of each state and action."""
-        return self.expectation(self.reward)
-
-    @cached_property
-    def cumulative(self) -> Floats:
-        """[N] Running sums of `probability`, which restart at each state and action."""
-        sums = self.probability.copy()
-        sizes = np.diff(self.offsets)
-        # Row by row, since differences of one global sum would lose small probabilities.
-        for size in np.unique(sizes[sizes > 1]):
-            outcomes = self.offsets[:-1][sizes == size, None] + np.arange(size)
-            sums[outcomes] = np.cumsum(sums[outcomes], axis=1)
-        return sums
-
-    def expectation(self, values: Floats) -> Floats:
-        """Average `values` [..., N] over each state and action's outcomes, giving [..., S, A]."""
-        if not self.deterministic:
-            values = np.add.reduceat(values * self.probability, self.offsets[:-1], axis=-1)
-        return values.reshape(*values.shape[:-1], self.n_states, self.n_actions)
-
-    def describe(self, state: int) -> str:
-        """A state in words, such as "tile (4, 4) facing east"."""
-        return self.layout.describe(state) if self.layout else f"state {state}"
+        return call_with_options(partial(map_world, World), "a map", text, **options)
 
     def __repr__(self) -> str:
         return f"<World: {self.n_states:,} states, {self.n_actions} actions>"
-
-    def _row_totals(self, row: Ints, probability: Floats, reward: Floats) -> Floats:
-        def refuse(row: int, fault: str) -> InputError:
-            state, action = divmod(int(row), self.n_actions)
-            return InputError(f"state {state}, action {action}: {fault}")
-
-        if (bad := np.flatnonzero(~(probability >= 0))).size:
-            raise refuse(row[bad[0]], f"{probability[bad[0]]:g} is not a probability")
-        if (bad := np.flatnonzero(~np.isfinite(reward))).size:
-            raise refuse(row[bad[0]], f"the reward is {reward[bad[0]]}; it must be finite")
-        if (n_rows := self.n_states * self.n_actions) > len(row):
-            missing = np.setdiff1d(np.arange(len(row) + 1), row)[0]
-            raise refuse(missing, "the probabilities sum to 0, not 1")
-        totals = np.bincount(row, probability, minlength=n_rows).astype(np.float64)
-        if (bad := np.flatnonzero(np.abs(totals - 1) > ROUNDING)).size:
-            raise refuse(bad[0], f"the probabilities sum to {totals[bad[0]]:.9g}, not 1")
-        return totals
-
-
-def indices(name: str, values: ArrayLike, limit: int) -> Ints:
-    """`values` as whole numbers from 0 to `limit - 1`. It may be the same array."""
-    whole = np.asarray(values) if isinstance(values, np.ndarray) else np.empty(0)
-    if whole.dtype.kind in "biu" and whole.size and whole.min() >= 0 and whole.max() < limit:
-        return whole.astype(np.int64, copy=False)
-    array = finite_array(name, values)
-    if (bad := array[(array < 0) | (array >= limit) | (array != np.floor(array))]).size:
-        raise InputError(f"{name} holds {bad[0]:g}; expected whole numbers from 0 to {limit - 1}")
-    return array.astype(np.int64)

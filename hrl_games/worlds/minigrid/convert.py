@@ -8,10 +8,10 @@ from gymnasium.spaces import Discrete
 from hrl_games.core.errors import InputError, TooLargeError
 from hrl_games.worlds.copies import private_copy
 from hrl_games.worlds.layout import Layout, Scenes
+from hrl_games.worlds.mdp import Made
 from hrl_games.worlds.minigrid.explore import Explorer
 from hrl_games.worlds.minigrid.objects import map_rows, scene_words
 from hrl_games.worlds.minigrid.replay import replay
-from hrl_games.worlds.world import World
 
 MOST_STATES = 400_000
 """The default limit on live states."""
@@ -19,7 +19,7 @@ MOST_CELLS = 10_000
 """The largest grid. Every cell is compared after every step."""
 
 
-def minigrid_world(env: Any, seed: int, max_states: int) -> World:
+def minigrid_world(make: type[Made], env: Any, seed: int, max_states: int) -> Made:
     """The world that `env.reset(seed=seed)` lays out. `env` is a private copy, and is used up.
 
     Success pays 1. State 0 is the start, and the states in which an episode can only end come last.
@@ -52,7 +52,7 @@ def minigrid_world(env: Any, seed: int, max_states: int) -> World:
         words = tuple(map(scene_words, table.objects))
         scenes = Scenes(table.poses[:, 3].copy(), np.array(table.objects, np.int64), words)
     names = {int(each): each.name for each in env.actions}
-    world = World(
+    world = make(
         state=state,
         action=action,
         probability=np.ones(len(state)),

@@ -7,14 +7,14 @@ import numpy as np
 from hrl_games.core.errors import InputError
 from hrl_games.worlds.copies import private_copy
 from hrl_games.worlds.graph import moves
+from hrl_games.worlds.mdp import MDP
 from hrl_games.worlds.minigrid.guards import Watch, pay_one_for_success
 from hrl_games.worlds.minigrid.objects import find_objects, map_rows, shows
-from hrl_games.worlds.world import World
 
 _TRIPS, _WANDER = 8, 150
 
 
-def replay(env: Any, world: World, rng: np.random.Generator) -> None:
+def replay(env: Any, world: MDP, rng: np.random.Generator) -> None:
     """Refuse `world` unless copies of `env`, which has just been reset, follow it exactly.
 
     Random play rarely gets past a door. So each episode takes a shortest way to a chosen outcome
@@ -32,7 +32,7 @@ def replay(env: Any, world: World, rng: np.random.Generator) -> None:
             _play(private_copy(env), world, _route(world, parents, int(outcome)) + wander)
 
 
-def _route(world: World, parents: Any, outcome: int) -> list[int]:
+def _route(world: MDP, parents: Any, outcome: int) -> list[int]:
     """The actions that lead from the start through `outcome`."""
     state, action = divmod(outcome, world.n_actions)
     actions = [action]
@@ -43,7 +43,7 @@ def _route(world: World, parents: Any, outcome: int) -> list[int]:
     return actions[::-1]
 
 
-def _play(env: Any, world: World, actions: list[int]) -> None:
+def _play(env: Any, world: MDP, actions: list[int]) -> None:
     assert world.layout is not None
     pay_one_for_success(env)
     objects, state = find_objects(env), int(world.start.argmax())
