@@ -18,6 +18,9 @@ INLINED: dict[str, Any] = {"forceinline": True, "error_model": "numpy"}
 NO_REFERENCE_COUNTS: dict[str, Any] = {"_nrt": False}
 """Halves the time of a training step, and forbids allocation. The option is private to Numba."""
 
+REFERENCE_COUNTS: dict[str, Any] = {"_nrt": True}
+"""Needed where the caller has them off, since a callee would inherit that."""
+
 DISABLED = bool(numba.config.DISABLE_JIT)
 """Whether `NUMBA_DISABLE_JIT` is set, so that nothing is compiled."""
 
@@ -28,6 +31,15 @@ def inlined(function: Function) -> Function:
     """Leave `function` as plain Python, and let compiled code inline it. It may not allocate."""
     register_jitable(**INLINED, **NO_REFERENCE_COUNTS)(function)
     _compiled.add(function)
+    return function
+
+
+def raising(function: Function) -> Function:
+    """Let compiled code call `function`, which raises an error that holds numbers.
+
+    Such an error is allocated, so code that is `inlined` cannot raise it itself.
+    """
+    register_jitable(**REFERENCE_COUNTS)(function)
     return function
 
 

@@ -1,5 +1,6 @@
 """Helpers that are plain Python when interpreted, and an instruction or none when compiled."""
 
+import operator
 from collections.abc import Callable
 from functools import partial
 from typing import Any, TypeVar
@@ -12,6 +13,9 @@ from hrl_games.compiled.jit import INLINED, NO_REFERENCE_COUNTS
 
 Fields = TypeVar("Fields", bound=tuple[Any, ...])
 
+BODIES: list[Callable[..., Any]] = []
+"""What the helpers are compiled from, for the fingerprint of code that calls them."""
+
 
 def unsigned(index: int) -> int:
     """`index`, which the caller promises is not negative.
@@ -19,6 +23,14 @@ def unsigned(index: int) -> int:
     Compiled, it clears the sign bit, which spares later uses the wrap-around of negative indices.
     """
     return index
+
+
+def as_index(number: Any) -> int:
+    """`number` if it is an integer, and otherwise -1."""
+    try:
+        return operator.index(number)
+    except TypeError:
+        return -1
 
 
 def bit_length(number: int) -> int:
@@ -73,10 +85,23 @@ def _prefetch(context: Any, array: Any, index: Any) -> Any:
     return types.none(array, types.int64), emit
 
 
+def _as_index_for(kind: Any) -> Any:
+    if isinstance(kind, types.Integer):
+        return lambda number: types.int64(number)
+    return lambda number: -1
+
+
+def _compile_by_type(function: Any, body_for: Any) -> None:
+    """Compiled, `function` is what `body_for` gives for the types of the arguments."""
+    overload(function, {**INLINED, **NO_REFERENCE_COUNTS}, strict=False)(body_for)
+    BODIES.append(body_for)
+
+
 def _compile_as(function: Any, body: Any) -> None:
-    overload(function, {**INLINED, **NO_REFERENCE_COUNTS}, strict=False)(lambda *_: body)
+    _compile_by_type(function, lambda *_: body)
 
 
+_compile_by_type(as_index, _as_index_for)
 _compile_as(unsigned, lambda index: types.int64(index) & 0x7FFF_FFFF_FFFF_FFFF)
 _compile_as(bit_length, lambda number: 64 - _leading_zeros(number))
 _compile_as(power, lambda base, exponent: base**exponent)

@@ -3,22 +3,20 @@
 from collections.abc import Iterator
 from functools import cache
 from types import FunctionType
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, TypeAlias, TypeVar
 
 from numba import njit, types
 from numba.core.typing.templates import AbstractTemplate, AttributeTemplate
 from numba.extending import infer_getattr, lower_builtin
 
 from hrl_games.compiled.fingerprint import fingerprint
-from hrl_games.compiled.jit import INLINED, NO_REFERENCE_COUNTS
+from hrl_games.compiled.jit import INLINED, NO_REFERENCE_COUNTS, REFERENCE_COUNTS
 
-Mode: TypeAlias = Literal["built in", "lean", "allocating"]
+Kind = TypeVar("Kind", bound=type)
 
-_OPTIONS: dict[Mode, dict[str, Any]] = {
-    "built in": {**INLINED, **NO_REFERENCE_COUNTS, "boundscheck": False},
-    "lean": {**INLINED, **NO_REFERENCE_COUNTS, "boundscheck": True},
-    "allocating": {**INLINED, "_nrt": True, "boundscheck": True},
-}
+Mode: TypeAlias = Literal["lean", "allocating"]
+MODES: tuple[Mode, ...] = ("lean", "allocating")
+"""In the order to try them. Code that allocates must count references, which is slow."""
 
 _CALLED_ONLY = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}  # compiles sooner
 
@@ -43,11 +41,27 @@ def is_built_in(cls: type) -> bool:
     return cls.__module__.startswith("hrl_games.")
 
 
-def exposed(agent: Any, mode: Mode) -> Any:
+def allocating(cls: Kind) -> Kind:
+    """Say that the methods of a built-in class create arrays or lists.
+
+    A user's class need not say so, since it is tried in each of `MODES`. That would cost a built-in
+    one a compile in every process, where it could have loaded its code from disk.
+    """
+    cls._allocates = True  # type: ignore[attr-defined]
+    return cls
+
+
+def allocates(cls: type) -> bool:
+    """Whether `cls` or a base is marked `allocating`."""
+    return getattr(cls, "_allocates", False)
+
+
+def exposed(agent: Any, mode: Mode = "lean") -> Any:
     """`agent`, around the same arrays, with methods that compiled code can call.
 
     Numba tells classes apart by name and freezes their globals. So each user's class gives way to a
-    twin named by its fingerprint, and an edited class never meets old code.
+    twin named by its fingerprint, and an edited class never meets old code. The twins are compiled
+    in `mode`, and their indices are checked.
     """
     if not isinstance(agent, tuple):
         return agent
@@ -55,18 +69,20 @@ def exposed(agent: Any, mode: Mode) -> Any:
     if not is_named_tuple(agent):
         return tuple(parts)
     cls: type = type(agent)
-    if is_built_in(cls):
-        mode = "built in"
+    if built_in := is_built_in(cls):
+        mode = "allocating" if allocates(cls) else "lean"
     else:
         digest = fingerprint(cls)
         if (digest, mode) not in _twins:
             _twins[digest, mode] = type(f"{cls.__name__}_{digest}_{mode}", (cls,), _methods(cls))
         cls = _twins[digest, mode]
     if cls not in _dispatchers:
+        counting = REFERENCE_COUNTS if mode == "allocating" else NO_REFERENCE_COUNTS
+        options = {**INLINED, **_CALLED_ONLY, **counting, "boundscheck": not built_in}
         _dispatchers[cls] = {}
         for name, method in _methods(cls).items():
             _lowering(name)
-            _dispatchers[cls][name] = njit(method, **_CALLED_ONLY, **_OPTIONS[mode])
+            _dispatchers[cls][name] = njit(method, **options)
     return tuple.__new__(cls, parts)
 
 

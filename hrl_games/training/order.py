@@ -1,16 +1,13 @@
 """Who acts and learns when. Every way of driving agents goes through these functions."""
 
-import operator
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-from numba import types
-from numba.extending import overload, register_jitable
 from numpy.random import Generator
 
-from hrl_games.compiled.jit import INLINED, NO_REFERENCE_COUNTS, inlined
-from hrl_games.compiled.machine import unsigned
+from hrl_games.compiled.jit import inlined, raising
+from hrl_games.compiled.machine import as_index, unsigned
 from hrl_games.core.errors import LearnerError
 from hrl_games.game import rules
 from hrl_games.game.game import PLAYERS, FeudalGame
@@ -130,32 +127,17 @@ def _manager_picks(game: Rules, players: Players, position: Position) -> Positio
 
 @inlined
 def _legal(player: int, action: Any, n_actions: int) -> int:
-    index = _as_index(action)
+    index = as_index(action)
     if not 0 <= index < n_actions:
         _refuse(player, action, n_actions)
     return unsigned(index)
 
 
-def _as_index(action: Any) -> int:
-    """`action` if it is an integer, and otherwise -1."""
-    try:
-        return operator.index(action)
-    except TypeError:
-        return -1
-
-
-@overload(_as_index, {**INLINED, **NO_REFERENCE_COUNTS}, strict=False)  # type: ignore[untyped-decorator]
-def _compiled_as_index(action: Any) -> Any:
-    if isinstance(action, types.Integer):
-        return lambda action: types.int64(action)
-    return lambda action: -1
-
-
-@register_jitable(_nrt=True)  # type: ignore[untyped-decorator]
+@raising
 def _refuse(player: int, action: Any, n_actions: int) -> None:
     raise IllegalActionError(player, action, n_actions)
 
 
-@register_jitable(_nrt=True)  # type: ignore[untyped-decorator]
+@raising
 def _refuse_goal(state: int, goal: int) -> None:
     raise ForbiddenGoalError(state, goal)

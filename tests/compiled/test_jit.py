@@ -10,7 +10,7 @@ import pytest
 import hrl_games as hg
 from hrl_games.compiled.cache import keep_on_disk
 from hrl_games.compiled.jit import NO_REFERENCE_COUNTS
-from hrl_games.compiled.machine import bit_length, power, unsigned
+from hrl_games.compiled.machine import as_index, bit_length, power, unsigned
 
 
 def test_the_private_option_still_turns_reference_counting_off():
@@ -26,6 +26,12 @@ def test_machine_helpers_agree_with_python():
     compiled = numba.njit(lambda number: (bit_length(number), unsigned(number)))
     for number in (0, 1, 2, 3, 1023, 1024, 2**62):
         assert compiled(number) == (number.bit_length(), number)
+
+
+def test_only_integers_are_indices():
+    compiled = numba.njit(lambda number: as_index(number))
+    for number, expected in ((3, 3), (np.uint8(3), 3), (3.0, -1), (None, -1)):
+        assert compiled(number) == as_index(number) == expected
 
 
 def test_a_power_has_the_same_bits_compiled_and_not():
