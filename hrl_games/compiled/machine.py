@@ -5,7 +5,6 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, TypeVar
 
-from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic, overload
 
@@ -53,10 +52,6 @@ def power(base: float, exponent: int) -> float:
     return result
 
 
-def prefetch(array: Any, index: int) -> None:
-    """Start loading `array.flat[index]` into the processor's cache, without waiting for it."""
-
-
 def quick_constructor(cls: type[Fields]) -> Callable[[tuple[Any, ...]], Fields]:
     """Makes the `NamedTuple` from a plain tuple, in half the time of its own constructor."""
     construct = partial(tuple.__new__, cls)
@@ -70,19 +65,6 @@ def _leading_zeros(context: Any, number: Any) -> Any:
         return builder.ctlz(arguments[0], context.get_constant(types.boolean, False))
 
     return types.int64(types.int64), emit
-
-
-@intrinsic  # type: ignore[untyped-decorator]
-def _prefetch(context: Any, array: Any, index: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        data = context.make_array(array)(context, builder, arguments[0]).data
-        address = builder.bitcast(builder.gep(data, [arguments[1]]), ir.IntType(8).as_pointer())
-        flags = [ir.IntType(32)(flag) for flag in (1, 3, 1)]  # to write, every cache level, data
-        kind = ir.FunctionType(ir.VoidType(), [address.type, *(flag.type for flag in flags)])
-        function = builder.module.declare_intrinsic("llvm.prefetch.p0", fnty=kind)
-        builder.call(function, [address, *flags])
-
-    return types.none(array, types.int64), emit
 
 
 def _as_index_for(kind: Any) -> Any:
@@ -105,4 +87,3 @@ _compile_by_type(as_index, _as_index_for)
 _compile_as(unsigned, lambda index: types.int64(index) & 0x7FFF_FFFF_FFFF_FFFF)
 _compile_as(bit_length, lambda number: 64 - _leading_zeros(number))
 _compile_as(power, lambda base, exponent: base**exponent)
-_compile_as(prefetch, lambda array, index: _prefetch(array, index))

@@ -24,7 +24,6 @@ from hrl_games.training.compile import compiled_loop
 from hrl_games.training.history import Measurement
 from hrl_games.training.loop import play_episodes
 from hrl_games.training.order import Players, explaining_goals
-from hrl_games.training.pipeline import Pipeline, pipeline_for
 from hrl_games.training.plan import MOST_EPISODES
 from hrl_games.training.responder import ResponderAgent
 
@@ -68,7 +67,6 @@ class Trainer:
         self.episodes = 0
         self.history: list[Measurement] = []
         self._returns: list[Floats] = [np.empty(0)]
-        self._pipeline: Pipeline | None = None
         self._play = self._loop()
         self._chunk = 1
 
@@ -114,8 +112,6 @@ class Trainer:
             if self.engine != "compiled":
                 raise
             raise self._out_of_bounds() from error
-        if self._pipeline:
-            self._pipeline.flush()
         self._returns.append(returns)
         self.episodes += len(returns)
         affordable = int(len(returns) * _CHUNK_SECONDS / (time.perf_counter() - began + 1e-6))
@@ -161,8 +157,7 @@ class Trainer:
         agents, rngs = self.agents, self.rngs
         players = Players(agents["manager"], agents["worker"], rngs["manager"], rngs["worker"])
         if self.engine == "compiled":
-            self._pipeline = pipeline_for(players.worker, self.seats["worker"], players.worker_rng)
-            loop, players = compiled_loop(players._replace(worker=self._pipeline or players.worker))
+            loop, players = compiled_loop(players)
             return partial(loop, self._rules, players)
         if self.engine == "python":
             return partial(play_episodes, interpreted(self._rules), players)

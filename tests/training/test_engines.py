@@ -22,7 +22,7 @@ def assert_same(first, second):
     ("game", "learner", "max_steps"),
     [
         (hg.four_rooms(), None, 100),
-        (hg.four_rooms(goals="all", period=9, green=(5, 4)), None, 103),  # pipelined, paid in bytes
+        (hg.four_rooms(goals="all", period=9, green=(5, 4)), None, 103),  # paid in bytes
         (hg.four_rooms(goals="all", period=2, rule="distance"), None, 100),
         (noisy_game(0), None, 6),
         (noisy_game(1, by_outcome=True), SHARED_CLOCK, 7),
