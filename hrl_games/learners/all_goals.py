@@ -16,7 +16,7 @@ from hrl_games.core.errors import LearnerError
 from hrl_games.game.observations import worker_observation
 from hrl_games.game.rules import Rules, make_rules, worker_pay
 from hrl_games.learners.defaults import ALL_GOALS, Defaults
-from hrl_games.learners.protocol import Agent, Seat, Transition
+from hrl_games.learners.protocol import Agent, Seat, Transition, read_only
 from hrl_games.learners.q_learning import QAgent, QLearning, move
 from hrl_games.learners.schedules import StepSizes
 from hrl_games.learners.tables import make_table
@@ -77,7 +77,7 @@ class AllGoalsAgent(NamedTuple):
         return self.core.q_table()
 
     def visits(self) -> Ints:
-        return self.core.visits().repeat(self.rules.n_goals * self.rules.period, axis=0)
+        return read_only(self.core.visits().repeat(self.rules.n_goals * self.rules.period, axis=0))
 
 
 class AllGoalsQ(QLearning):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from numpy.random import Generator
 
 from hrl_games.core.arrays import Floats, Ints
-from hrl_games.learners.protocol import Agent, Seat, Transition
+from hrl_games.learners.protocol import Agent, Seat, Transition, read_only
 from hrl_games.learners.q_learning import QAgent, QLearning
 from hrl_games.learners.tables import Table, make_table
 
@@ -36,10 +36,10 @@ class DoubleQAgent(NamedTuple):
         self.mean.write(row, column, total / 2)
 
     def q_table(self) -> Floats:
-        return self.mean.values
+        return read_only(self.mean.values)
 
     def visits(self) -> Ints:
-        return self.first.visits() + self.second.visits()
+        return read_only(self.first.visits() + self.second.visits())
 
 
 class DoubleQ(QLearning):

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from hrl_games.core.arrays import Floats, distributions
 from hrl_games.game.pair import Pair, checked_policy
 from hrl_games.game.rules import draw
-from hrl_games.learners.protocol import Agent, Seat, Transition
+from hrl_games.learners.protocol import Agent, Seat, Transition, read_only
 
 
 class FrozenAgent(NamedTuple):
@@ -35,7 +35,7 @@ class FrozenAgent(NamedTuple):
         pass
 
     def policy(self) -> Floats:
-        return self.chances
+        return read_only(self.chances)
 
 
 @dataclass(frozen=True, eq=False)

@@ -121,6 +121,17 @@ class Agent(Protocol):
         """Learn from the last `act`."""
 
 
+def read_only(array: NDArray[Any]) -> NDArray[Any]:
+    """A view that follows `array` and refuses edits.
+
+    A built-in agent shows its arrays only so. It acts from summaries of them, such as each row's
+    best actions, which an edit from outside would leave stale.
+    """
+    view = array.view()
+    view.flags.writeable = False
+    return view
+
+
 class Learner(Protocol):
     """Anything that can be bound to a seat. A class with such a class method counts."""
 

@@ -12,7 +12,7 @@ from hrl_games.core.arrays import Floats, Ints, float_array, real_number, requir
 from hrl_games.core.errors import InputError
 from hrl_games.learners.defaults import DEFAULTS, Defaults
 from hrl_games.learners.exploration import Exploration, Explorer
-from hrl_games.learners.protocol import Agent, Seat, Transition
+from hrl_games.learners.protocol import Agent, Seat, Transition, read_only
 from hrl_games.learners.schedules import COUNTS, Count, Schedule, StepSizes, as_schedule
 from hrl_games.learners.tables import Table, make_table
 
@@ -47,10 +47,10 @@ class QAgent(NamedTuple):
         move(self.table, row, column, size, transition.reward, transition.discount, next_value)
 
     def q_table(self) -> Floats:
-        return self.table.values
+        return read_only(self.table.values)
 
     def visits(self) -> Ints:
-        return self.step_sizes.visits
+        return read_only(self.step_sizes.visits)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

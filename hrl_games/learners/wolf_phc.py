@@ -12,7 +12,7 @@ from numpy.random import Generator
 from hrl_games.core.arrays import Floats, Ints, real_number
 from hrl_games.core.errors import InputError
 from hrl_games.learners.exploration import Boltzmann
-from hrl_games.learners.protocol import Agent, Seat, Transition
+from hrl_games.learners.protocol import Agent, Seat, Transition, read_only
 from hrl_games.learners.q_learning import QAgent, QLearning
 from hrl_games.learners.schedules import Schedule, StepSizes, as_schedule
 from hrl_games.learners.tables import random_action
@@ -64,7 +64,7 @@ class WolfAgent(NamedTuple):
         return self.core.q_table()
 
     def policy(self) -> Floats:
-        return self.chances
+        return read_only(self.chances)
 
     def visits(self) -> Ints:
         return self.core.visits()

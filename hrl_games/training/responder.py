@@ -10,7 +10,7 @@ from hrl_games.core.arrays import Bools, Floats, whole_number
 from hrl_games.core.errors import LearnerError
 from hrl_games.game.pair import greedy_policy
 from hrl_games.learners.frozen import FrozenAgent
-from hrl_games.learners.protocol import Agent, Seat, Transition
+from hrl_games.learners.protocol import Agent, Seat, Transition, read_only
 
 
 class ResponderAgent(NamedTuple):
@@ -30,7 +30,7 @@ class ResponderAgent(NamedTuple):
         pass
 
     def q_table(self) -> Floats:
-        return self.values
+        return read_only(self.values)
 
     def adopt(self, q: Floats, seat: Seat) -> None:
         """Play greedily in `q` from now on."""

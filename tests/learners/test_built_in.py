@@ -38,6 +38,34 @@ def test_compiled_and_python_give_the_same_bits(name):
         np.testing.assert_array_equal(array, getattr(plain.pair, field))
 
 
+@pytest.mark.parametrize("name", LEARNERS)
+def test_what_an_agent_shows_cannot_be_edited_and_a_pair_is_a_copy(name):
+    learner = make_learner(name)
+    seats = {"manager": hg.Frozen() if name == "all-goals" else learner, "worker": learner}
+    edited, untouched = (hg.Trainer(noisy_game(), engine="python", **seats) for _ in range(2))
+    edited.play(5)
+    for agent in edited.agents.values():
+        for reader in {"q_table", "policy", "visits"}.intersection(dir(agent)):
+            with pytest.raises(ValueError, match="read-only"):
+                getattr(agent, reader)()[0, 0] = 7
+    for array in edited.pair().arrays().values():
+        array[...] = 7
+    edited.play(5)
+    untouched.play(10)
+    for field, array in edited.pair().arrays().items():
+        np.testing.assert_array_equal(array, getattr(untouched.pair(), field))
+
+
+def test_an_agent_keeps_none_of_the_arrays_that_it_was_given():
+    seat = hg.Seat(noisy_game(), "manager")
+    given, pair = np.eye(3)[[0] * 5], hg.Pair(manager_policy=np.eye(3)[[0] * 5])
+    learning = hg.QLearning(initial=given).bind(seat)
+    frozen = [hg.Frozen(policy).bind(seat) for policy in (given, pair)]
+    given[...] = pair.manager_policy[...] = 0
+    for shown in (learning.q_table(), *(agent.policy() for agent in frozen)):
+        np.testing.assert_array_equal(shown, np.eye(3)[[0] * 5])
+
+
 def bandit(means, spread=0.0, pay_discount=0.5):
     """One state, in which action a pays `means[a]` plus or minus `spread`; the worker is flat."""
     n = len(means)
@@ -65,8 +93,9 @@ def test_on_policy_learners_value_their_own_exploration(kind, next_value):
 
 
 def test_sarsa_takes_the_action_that_it_bootstrapped_from():
-    agent = hg.Sarsa(**{**EAGER, "step_size": 1}).bind(hg.Seat(noisy_game(), "manager"))
-    agent.q_table()[1] = [10, 20, 30]
+    initial = np.outer([0, 1, 0, 0, 0], [10, 20, 30])
+    learner = hg.Sarsa(**{**EAGER, "step_size": 1, "initial": initial})
+    agent = learner.bind(hg.Seat(noisy_game(), "manager"))
     rng = np.random.default_rng(0)
     for _ in range(20):
         agent.learn(hg.Transition(0, 0, 0.0, 1.0, 1, -1), rng)

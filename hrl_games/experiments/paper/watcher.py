@@ -13,7 +13,7 @@ from hrl_games.core.arrays import Bools, Floats, Ints
 from hrl_games.game.game import FeudalGame
 from hrl_games.game.observations import worker_observation
 from hrl_games.game.rules import Rules, make_rules
-from hrl_games.learners.protocol import Agent, Transition
+from hrl_games.learners.protocol import Agent, Transition, read_only
 from hrl_games.learners.tables import Table
 
 _STATE_BITS = 11  # a cell is a goal and one of Four Rooms' 1,040 states
@@ -108,7 +108,7 @@ class Watcher(NamedTuple):
         self.worker.learn(transition, rng)
 
     def q_table(self) -> Floats:
-        return self.actions.table.values
+        return read_only(self.actions.table.values)
 
     def record(self, episode: int) -> None:
         if episode and self.goals.unchanged() and self.actions.unchanged():
