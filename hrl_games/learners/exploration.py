@@ -29,7 +29,7 @@ class EpsilonGreedy:
 
     def bind(self, seat: Seat) -> "EpsilonExplorer":
         schedule = as_schedule("epsilon", self.epsilon)
-        return EpsilonExplorer(schedule, np.array([schedule.start, 0.0]))
+        return EpsilonExplorer(schedule, np.array([schedule.start]), np.zeros(1))
 
 
 @dataclass(frozen=True)
@@ -52,11 +52,13 @@ class Boltzmann:
 
 class EpsilonExplorer(NamedTuple):
     schedule: Schedule
-    level: Floats
-    """[2] Epsilon, and the credit of `explores`, which is 0 when spent."""
+    epsilon: Floats
+    """[1]"""
+    credit: Floats
+    """[1] What is left of the last random number in `explores`, or 0 when that is spent."""
 
     def start_episode(self, episode: int) -> None:
-        self.level[0] = self.schedule.at(episode)
+        self.epsilon[0] = self.schedule.at(episode)
 
     def choose(self, table: Table, row: int, rng: Generator) -> int:
         if self.explores(rng):
@@ -69,9 +71,9 @@ class EpsilonExplorer(NamedTuple):
         For a uniform u, `1 / u` times a product of `1 - epsilon` is still at least 1 with the
         probability of that product, as a run of greedy turns should be.
         """
-        credit: float = self.level[1] or 1 / (1 - rng.random())
-        credit *= 1 - self.level[0]
-        self.level[1] = credit if credit >= 1 else 0.0
+        credit: float = self.credit[0] or 1 / (1 - rng.random())
+        credit *= 1 - self.epsilon[0]
+        self.credit[0] = credit if credit >= 1 else 0.0
         return bool(credit < 1)
 
     def expected(self, table: Table, row: int) -> float:
@@ -80,18 +82,19 @@ class EpsilonExplorer(NamedTuple):
         for column in range(table.width()):
             if table.allows(row, column):
                 total += table.values[row, column]
-        epsilon: float = self.level[0]
+        epsilon: float = self.epsilon[0]
         return epsilon * total / table.n_allowed(row) + (1 - epsilon) * table.best(row)
 
 
 class BoltzmannExplorer(NamedTuple):
     schedule: Schedule
-    level: Floats
+    temperature: Floats
+    """[1]"""
     weights: Floats
     """[actions] Scratch space."""
 
     def start_episode(self, episode: int) -> None:
-        self.level[0] = self.schedule.at(episode)
+        self.temperature[0] = self.schedule.at(episode)
 
     def choose(self, table: Table, row: int, rng: Generator) -> int:
         threshold = rng.random() * self.weigh(table, row)
@@ -111,7 +114,7 @@ class BoltzmannExplorer(NamedTuple):
 
     def weigh(self, table: Table, row: int) -> float:
         """Fill `weights`, with 1 for a best action, and give their sum."""
-        best, temperature, total = table.best(row), self.level[0], 0.0
+        best, temperature, total = table.best(row), self.temperature[0], 0.0
         for column in range(table.width()):
             gap, weight = table.values[row, column] - best, 0.0
             if gap == 0:

@@ -10,24 +10,29 @@ from hrl_games.core.arrays import Floats, Ints
 from hrl_games.learners.protocol import Agent, Seat, Transition
 from hrl_games.learners.q_learning import QAgent, QLearning
 
+_ROW, _ACTION = range(2)
+_NO_ROW = -1
+
 
 class SarsaAgent(NamedTuple):
     core: QAgent
     plan: Ints
-    """The next observation and the action drawn for it; the observation is -1 if there is none."""
+    """The next observation, and the action that `learn` drew for the next `act`."""
 
     def start_episode(self, episode: int) -> None:
         self.core.start_episode(episode)
-        self.plan[0] = -1
+        self.plan[_ROW] = _NO_ROW
 
     def act(self, observation: int, rng: Generator) -> int:
-        planned, self.plan[0] = self.plan[0], -1
-        return unsigned(self.plan[1]) if planned == observation else self.core.act(observation, rng)
+        planned_row, self.plan[_ROW] = self.plan[_ROW], _NO_ROW
+        if planned_row == observation:
+            return unsigned(self.plan[_ACTION])
+        return self.core.act(observation, rng)
 
     def learn(self, transition: Transition, rng: Generator) -> None:
         row = transition.next_observation
         action = self.core.act(row, rng)
-        self.plan[0], self.plan[1] = row, action
+        self.plan[_ROW], self.plan[_ACTION] = row, action
         self.core.update(transition, self.core.table.values[row, action])
 
     def q_table(self) -> Floats:
@@ -46,7 +51,7 @@ class Sarsa(QLearning):
     """Bootstraps from the action that it takes next. It has `QLearning`'s settings."""
 
     def bind(self, seat: Seat) -> Agent:
-        return SarsaAgent(self.q_agent(seat), np.full(2, -1))
+        return SarsaAgent(self.q_agent(seat), np.full(2, _NO_ROW))
 
 
 class ExpectedSarsa(QLearning):

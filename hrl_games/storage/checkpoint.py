@@ -9,6 +9,7 @@ import numpy as np
 
 from hrl_games.core.errors import InputError
 from hrl_games.game.rules import Rules
+from hrl_games.learners.migrations import with_named_fields
 from hrl_games.learners.protocol import Seat
 from hrl_games.learners.schedules import StepSizes
 from hrl_games.learners.tables import Table, make_table
@@ -79,6 +80,7 @@ def restore(trainer: Trainer, identity: str, arrays: Arrays, origin: object) -> 
         raise InputError(f"{origin} has format version {found}; this release reads {VERSION}")
     if str(arrays.get("identity")) != identity:
         raise InputError(f"{origin} belongs to a run with another game or other settings")
+    arrays = with_named_fields(arrays)
     try:
         trainer.returns = arrays["returns"].astype(float).ravel()
         trainer.history[:] = history_from_arrays(arrays)
