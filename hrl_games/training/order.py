@@ -9,10 +9,18 @@ from numpy.random import Generator
 from hrl_games.compiled.jit import inlined, raising
 from hrl_games.compiled.machine import as_index, unsigned
 from hrl_games.core.errors import LearnerError
-from hrl_games.game import rules
 from hrl_games.game.game import PLAYERS, FeudalGame
 from hrl_games.game.observations import worker_observation
-from hrl_games.game.rules import Position, Rules
+from hrl_games.game.rules import (
+    Position,
+    Rules,
+    assign,
+    epoch_counts,
+    is_allowed,
+    manager_discount,
+    needs_goal,
+    worker_discount,
+)
 from hrl_games.learners.protocol import Agent, Transition
 
 _MANAGER, _WORKER = range(2)
@@ -60,69 +68,69 @@ def explaining_goals(game: FeudalGame) -> Iterator[None]:
 
 
 @inlined
-def open_episode(game: Rules, players: Players, position: Position, episode: int) -> Position:
+def open_episode(rules: Rules, players: Players, position: Position, episode: int) -> Position:
     """Tell both agents that an episode starts, and get the first goal."""
     players.manager.start_episode(episode)
     players.worker.start_episode(episode)
-    return _manager_picks(game, players, position)
+    return _manager_picks(rules, players, position)
 
 
 @inlined
-def worker_acts(game: Rules, players: Players, position: Position) -> int:
-    observation = worker_observation(game, position.state, position.goal, position.clock)
+def worker_acts(rules: Rules, players: Players, position: Position) -> int:
+    observation = worker_observation(rules, position.state, position.goal, position.clock)
     return _legal(
-        _WORKER, players.worker.act(unsigned(observation), players.worker_rng), game.n_actions
+        _WORKER, players.worker.act(unsigned(observation), players.worker_rng), rules.n_actions
     )
 
 
 @inlined
-def settle(game: Rules, players: Players, position: Position) -> Position:
+def settle(rules: Rules, players: Players, position: Position) -> Position:
     """Follow up a step: the manager learns, the manager picks, the worker learns.
 
     The time limit must not bias what is learned. So an epoch that does not fit teaches the manager
     nothing, and at an epoch's end it picks the goal for the worker's last target all the same.
     """
-    if rules.epoch_counts(game, position):
-        players.manager.learn(manager_transition(game, position), players.manager_rng)
-    if rules.needs_goal(position):
-        position = _manager_picks(game, players, position)
-    players.worker.learn(worker_transition(game, position), players.worker_rng)
+    if epoch_counts(rules, position):
+        players.manager.learn(manager_transition(rules, position), players.manager_rng)
+    if needs_goal(position):
+        position = _manager_picks(rules, players, position)
+    players.worker.learn(worker_transition(rules, position), players.worker_rng)
     return position
 
 
 @inlined
-def manager_transition(game: Rules, position: Position) -> Transition:
+def manager_transition(rules: Rules, position: Position) -> Transition:
     """The epoch that led to `position`."""
     return Transition(
         unsigned(position.epoch_state),
         unsigned(position.epoch_goal),
         position.epoch_reward,
-        rules.manager_discount(game, position),
+        manager_discount(rules, position),
         unsigned(position.state),
         -1,
     )
 
 
 @inlined
-def worker_transition(game: Rules, position: Position) -> Transition:
+def worker_transition(rules: Rules, position: Position) -> Transition:
     """The step that led to `position`, once any new goal is assigned."""
     return Transition(
-        unsigned(worker_observation(game, *position.last_point)),
+        unsigned(worker_observation(rules, *position.last_point)),
         position.last_action,
         position.last_pay,
-        rules.worker_discount(game, position),
-        unsigned(worker_observation(game, position.state, position.goal, position.clock)),
+        worker_discount(rules, position),
+        unsigned(worker_observation(rules, position.state, position.goal, position.clock)),
         position.last_outcome,
     )
 
 
 @inlined
-def _manager_picks(game: Rules, players: Players, position: Position) -> Position:
+def _manager_picks(rules: Rules, players: Players, position: Position) -> Position:
     goal = players.manager.act(unsigned(position.state), players.manager_rng)
-    goal = _legal(_MANAGER, goal, game.n_goals)
-    if not rules.is_allowed(game, position.state, goal):
+    goal = _legal(_MANAGER, goal, rules.n_goals)
+    if not is_allowed(rules, position.state, goal):
         _refuse_goal(position.state, goal)
-    return rules.assign(position, goal)
+    return assign(position, goal)
 
 
 @inlined
