@@ -1,8 +1,9 @@
 """A Q-learning worker that learns about every goal and clock from each step.
 
-The world's outcome does not depend on the goal or the clock, and the worker's reward for it is
-known for each. Only the goal after an epoch's last step must be estimated: the worker keeps, for
-each state, a running average of the goals that it saw the manager choose there.
+The world's outcome does not depend on the goal or the clock. For each, the rules give the worker's
+reward, whether the epoch ends, and the next goal if it does not. Only the goal after an epoch's end
+must be estimated: the worker keeps, for each state, a running average of the goals that it saw the
+manager choose there.
 """
 
 from typing import NamedTuple
@@ -13,11 +14,11 @@ from numpy.random import Generator
 from hrl_games.compiled.machine import unsigned
 from hrl_games.core.arrays import Bools, Floats, Ints
 from hrl_games.core.errors import LearnerError
-from hrl_games.game.observations import worker_observation
-from hrl_games.game.rules import Rules, make_rules, worker_pay
+from hrl_games.game.observations import worker_observation, worker_point
+from hrl_games.game.rules import Rules, after_step, make_rules, step_discount, worker_pay
 from hrl_games.learners.defaults import ALL_GOALS, Defaults
 from hrl_games.learners.protocol import Agent, Seat, Transition, read_only
-from hrl_games.learners.q_learning import QAgent, QLearning, move
+from hrl_games.learners.q_learning import QAgent, QLearning, td_error
 from hrl_games.learners.schedules import StepSizes
 from hrl_games.learners.tables import make_table
 
@@ -42,42 +43,53 @@ class AllGoalsAgent(NamedTuple):
         return self.core.act(observation, rng)
 
     def learn(self, transition: Transition, rng: Generator) -> None:
-        rules, table, action = self.rules, self.core.table, transition.action
+        rules, table = self.rules, self.core.table
+        action, outcome = transition.action, transition.outcome
+        terminated = rules.terminated[outcome]
+        state, first_goal, _ = worker_point(rules, transition.observation)
+        next_state, chosen_goal, clock_now = worker_point(rules, transition.next_observation)
         if self.fresh[0]:
             self.fresh[0] = False
-            self.note(transition.observation)
-        if transition.next_observation % rules.period == 0 and transition.discount > 0:
-            self.note(transition.next_observation)
-        state = transition.observation // (rules.n_goals * rules.period)
-        arrival = unsigned(rules.next_state[transition.outcome])
-        next_epoch = 0.0
-        for goal in range(rules.n_goals):
-            value = table.best(unsigned(worker_observation(rules, arrival, goal, 0)))
-            next_epoch += self.habits[arrival, goal] * value
-        size, row = self.core.step_sizes.take(state, action), state * rules.n_actions + action
+            self.note(state, first_goal)
+        if clock_now == 0 and not terminated:
+            self.note(next_state, chosen_goal)
+        new_epoch_value = self.new_epoch_value(next_state)
+        step_size = self.core.step_sizes.take(state, action)
+        world_row = state * rules.n_actions + action
         for goal in range(rules.n_goals):
             for clock in range(rules.period):
-                later = next_epoch
-                if clock + 1 < rules.period:
-                    later = table.best(
-                        unsigned(worker_observation(rules, arrival, goal, clock + 1))
-                    )
-                pay = worker_pay(rules, goal, clock, row, transition.outcome)
-                observation = unsigned(worker_observation(rules, state, goal, clock))
-                move(table, observation, action, size, pay, transition.discount, later)
+                next_goal, next_clock = after_step(rules, goal, clock, outcome)
+                next_value = new_epoch_value
+                if next_clock:
+                    next_row = worker_observation(rules, next_state, next_goal, next_clock)
+                    next_value = table.best(unsigned(next_row))
+                pay = worker_pay(rules, goal, clock, world_row, outcome)
+                discount = 0.0 if terminated else step_discount(rules, next_clock)
+                row = unsigned(worker_observation(rules, state, goal, clock))
+                value = table.values[row, action]
+                error = td_error(value, pay, discount, next_value)
+                table.write(row, action, value + step_size * error)
 
-    def note(self, observation: int) -> None:
-        """Count the goal in an observation at clock 0."""
-        state, chosen = divmod(observation // self.rules.period, self.rules.n_goals)
-        size = self.habit_steps.take(state, 0)
+    def note(self, state: int, chosen: int) -> None:
+        """Count a goal that the manager chose."""
+        step_size = self.habit_steps.take(state, 0)
         for goal in range(self.rules.n_goals):
-            self.habits[state, goal] += size * ((goal == chosen) - self.habits[state, goal])
+            self.habits[state, goal] += step_size * ((goal == chosen) - self.habits[state, goal])
+
+    def new_epoch_value(self, state: int) -> float:
+        """The worker's value in `state` before the manager chooses."""
+        total = 0.0
+        for goal in range(self.rules.n_goals):
+            row = unsigned(worker_observation(self.rules, state, goal, 0))
+            total += self.habits[state, goal] * self.core.table.best(row)
+        return total
 
     def q_table(self) -> Floats:
         return self.core.q_table()
 
     def visits(self) -> Ints:
-        return read_only(self.core.visits().repeat(self.rules.n_goals * self.rules.period, axis=0))
+        states, _, _ = worker_point(self.rules, np.arange(len(self.core.table.values)))
+        return read_only(self.core.visits()[states])
 
 
 class AllGoalsQ(QLearning):
@@ -101,7 +113,7 @@ class AllGoalsQ(QLearning):
         return AllGoalsAgent(
             core,
             make_rules(game, max_steps=1),
-            np.full(game.shape("manager"), 1 / game.n_goals),
+            Seat(game, "manager").uniform_policy(),
             StepSizes.create(schedule, "visit", (game.n_states, 1)),
             np.ones(1, bool),
         )

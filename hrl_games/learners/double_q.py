@@ -30,8 +30,13 @@ class DoubleQAgent(NamedTuple):
             self.teach(self.second, self.first, transition, rng)
 
     def teach(self, pupil: QAgent, judge: QAgent, transition: Transition, rng: Generator) -> None:
-        row, column, later = transition.observation, transition.action, transition.next_observation
-        pupil.update(transition, judge.table.values[later, pupil.table.greedy(later, rng)])
+        """Update `pupil` with the value that `judge` gives to its best next action."""
+        row, column, next_row = (
+            transition.observation,
+            transition.action,
+            transition.next_observation,
+        )
+        pupil.update(transition, judge.table.values[next_row, pupil.table.greedy(next_row, rng)])
         total = pupil.table.values[row, column] + judge.table.values[row, column]
         self.mean.write(row, column, total / 2)
 

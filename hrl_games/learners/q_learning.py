@@ -18,12 +18,12 @@ from hrl_games.learners.tables import Table, make_table
 
 
 @inlined
-def move(
-    table: Table, row: int, column: int, size: float, reward: float, discount: float, later: float
-) -> None:
-    """Move one entry toward `reward + discount * later` by the step `size` (Eq. 8)."""
-    value = table.values[row, column]
-    table.write(row, column, value + size * (reward + discount * later - value))
+def td_error(value: float, reward: float, discount: float, next_value: float) -> float:
+    """The temporal-difference error. Eq. 8 adds it to `value`, times a step size.
+
+    Q-learning's `next_value` is the best one at the next observation. Other rules differ in that.
+    """
+    return reward + discount * next_value - value
 
 
 class QAgent(NamedTuple):
@@ -43,8 +43,9 @@ class QAgent(NamedTuple):
 
     def update(self, transition: Transition, next_value: float) -> None:
         row, column = transition.observation, transition.action
-        size = self.step_sizes.take(row, column)
-        move(self.table, row, column, size, transition.reward, transition.discount, next_value)
+        step_size, value = self.step_sizes.take(row, column), self.table.values[row, column]
+        error = td_error(value, transition.reward, transition.discount, next_value)
+        self.table.write(row, column, value + step_size * error)
 
     def q_table(self) -> Floats:
         return read_only(self.table.values)
