@@ -11,34 +11,32 @@ from numpy.random import Generator
 
 from hrl_games.core.arrays import Bools, Floats, Ints
 from hrl_games.game.game import FeudalGame
-from hrl_games.game.observations import worker_observation
-from hrl_games.game.rules import Rules, make_rules
-from hrl_games.learners.protocol import Agent, Transition, read_only
+from hrl_games.game.observations import worker_observation, worker_point
+from hrl_games.game.rules import Rules, after_step, make_rules
+from hrl_games.learners.protocol import Agent, Seat, Transition, read_only
 from hrl_games.learners.tables import Table
-
-_STATE_BITS = 11  # a cell is a goal and one of Four Rooms' 1,040 states
 
 
 class Frontier(NamedTuple):
-    """Probability on a few of many cells, at each of two alternate steps."""
+    """Probability on a few of the worker's many observations, at each of two alternate steps."""
 
     mass: Floats
-    """[2, cells]"""
-    cells: Ints
-    """[2, cells] The cells that hold some."""
+    """[2, observations]"""
+    rows: Ints
+    """[2, observations] Those that hold some."""
     sizes: Ints
 
-    def add(self, side: int, cell: int, mass: float) -> None:
-        if self.mass[side, cell] == 0 and mass > 0:
-            self.cells[side, self.sizes[side]] = cell
+    def add(self, side: int, row: int, mass: float) -> None:
+        if self.mass[side, row] == 0 and mass > 0:
+            self.rows[side, self.sizes[side]] = row
             self.sizes[side] += 1
-        self.mass[side, cell] += mass
+        self.mass[side, row] += mass
 
     def pop(self, side: int) -> tuple[int, float]:
         self.sizes[side] -= 1
-        cell = self.cells[side, self.sizes[side]]
-        mass, self.mass[side, cell] = self.mass[side, cell], 0.0
-        return cell, mass
+        row = self.rows[side, self.sizes[side]]
+        mass, self.mass[side, row] = self.mass[side, row], 0.0
+        return row, mass
 
 
 class Choices(NamedTuple):
@@ -93,7 +91,7 @@ class Watcher(NamedTuple):
     frontier: Frontier
     limit: float
     widest: int
-    """Past this many cells at one step, the shortfall is left unknown, as NaN."""
+    """Past this many observations at one step, the shortfall is left unknown, as NaN."""
     shortfalls: Floats
     """After each number of episodes, the optimal return less the greedy one, if within `limit`."""
 
@@ -118,33 +116,33 @@ class Watcher(NamedTuple):
         self.actions.forget()
         rules, frontier = self.rules, self.frontier
         self.arrive(0, rules.starts[0], 0, 0, 1.0)
-        lost, clock = 0.0, 0
+        lost = 0.0
         for step in range(rules.max_steps):
-            side, later = step & 1, (step + 1) % rules.period
+            side = step & 1
             while frontier.sizes[side]:
-                cell, mass = frontier.pop(side)
-                goal, state = cell >> _STATE_BITS, cell & ((1 << _STATE_BITS) - 1)
-                row = worker_observation(rules, state, goal, clock)
+                row, mass = frontier.pop(side)
+                state, goal, clock = worker_point(rules, row)
                 share = mass / self.actions.read(row)
                 for action in range(rules.n_actions):
                     if self.actions.best[row, action]:
                         outcome = state * rules.n_actions + action
                         lost += share * self.losses[step, outcome]
                         if lost <= self.limit and step + 1 < rules.max_steps:
-                            self.arrive(1 - side, rules.next_state[outcome], goal, later, share)
-            clock = later
+                            next_goal, next_clock = after_step(rules, goal, clock, outcome)
+                            next_state = rules.next_state[outcome]
+                            self.arrive(1 - side, next_state, next_goal, next_clock, share)
             if frontier.sizes[1 - side] > self.widest:
                 lost = np.nan
         self.shortfalls[episode] = np.inf if lost > self.limit else lost
 
     def arrive(self, side: int, state: int, goal: int, clock: int, mass: float) -> None:
         if clock:
-            self.frontier.add(side, goal << _STATE_BITS | state, mass)
+            self.frontier.add(side, worker_observation(self.rules, state, goal, clock), mass)
             return
         share = mass / self.goals.read(state)
         for chosen in range(self.rules.n_goals):
             if self.goals.best[state, chosen]:
-                self.frontier.add(side, chosen << _STATE_BITS | state, share)
+                self.frontier.add(side, worker_observation(self.rules, state, chosen, 0), share)
 
 
 def action_losses(game: FeudalGame, max_steps: int) -> Floats:
@@ -168,8 +166,8 @@ def watch(
     widest: int = 2**62,
 ) -> Watcher:
     """A watcher of two Q-learning agents, in a world like Four Rooms with one start."""
-    cells = (2, game.n_goals << _STATE_BITS)
-    frontier = Frontier(np.zeros(cells), np.zeros(cells, np.int64), np.zeros(2, np.int64))
+    shape = (2, Seat(game, "worker").n_observations)
+    frontier = Frontier(np.zeros(shape), np.zeros(shape, np.int64), np.zeros(2, np.int64))
     rules, shortfalls = make_rules(game, len(losses)), np.full(episodes + 1, np.inf)
     goals, actions = Choices.of(manager), Choices.of(worker)
     return Watcher(worker, goals, actions, rules, losses, frontier, limit, widest, shortfalls)
