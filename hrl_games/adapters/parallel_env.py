@@ -134,8 +134,7 @@ class ParallelFeudalEnv(ParallelEnv):  # type: ignore[misc]
         return self._state.tick_features(self._mover, self._index())
 
     def render(self) -> NDArray[np.uint8] | str | None:
-        chosen = self.position.steps > 0 or self._mover == "worker"
-        return self._screen.show(self.position, chosen)
+        return self._screen.show(self.position, self._mover == "manager")
 
     def close(self) -> None:
         self._screen.close()

@@ -200,7 +200,8 @@ class SeatEnv(gymnasium.Env[Any, Any]):
     def render(self) -> Any:
         if not hasattr(self, "position"):
             raise InputError("there is nothing to render; call reset() first")
-        return self._screen.show(self.position, self.position.steps > 0 or self.player == "worker")
+        unopened = self.player == "manager" and not self.position.steps
+        return self._screen.show(self.position, unopened or self._unsettled)
 
     def close(self) -> None:
         self._screen.close()

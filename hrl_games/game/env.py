@@ -206,8 +206,7 @@ class FeudalEnv(AECEnv):  # type: ignore[misc]
 
     def render(self) -> NDArray[np.uint8] | str | None:
         """Draw the world, with the current goal."""
-        chosen = self._position().steps > 0 or self.agent_selection == WORKER
-        return self._screen.show(self.position, chosen)
+        return self._screen.show(self._position(), self._waiting)
 
     def close(self) -> None:
         self._screen.close()

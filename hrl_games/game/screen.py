@@ -6,10 +6,24 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from hrl_games.core.arrays import Ints
 from hrl_games.core.errors import InputError
 from hrl_games.game.game import FeudalGame
 from hrl_games.game.rules import Position
 from hrl_games.worlds.layout import Layout
+
+
+def shown_goal(game: FeudalGame, position: Position, waiting: bool) -> tuple[Ints, str]:
+    """The states to which the goal points, and its words.
+
+    Once an epoch is over, its goal is shown as it was at its last step. From the new state it
+    might point elsewhere, or not be allowed.
+    """
+    if waiting and not position.steps:
+        return np.empty(0, np.int64), "no goal yet"
+    over = waiting or position.terminated
+    state, goal, _ = position.last_point if over else position[:3]
+    return game.goal_states(goal, state), game.describe_goal(goal) + ", ended" * over
 
 
 class Screen:
@@ -24,17 +38,17 @@ class Screen:
         self._game, self._mode = game, mode
         self._clock: Any = None
 
-    def show(self, position: Position, chosen: bool) -> NDArray[np.uint8] | str | None:
-        """Draw `position`, with its goal if one has been `chosen` yet."""
+    def show(self, position: Position, waiting: bool) -> NDArray[np.uint8] | str | None:
+        """Draw `position`, which may be `waiting` for the manager's next goal."""
         if self._mode is None:
             warnings.warn("render() does nothing without a render_mode", stacklevel=3)
             return None
-        game = self._game
-        layout = game.world.layout or Layout.square(game.n_states)
-        marked = layout.tiles_of(game.goals[position.goal]) if chosen and game.goals else []
+        world = self._game.world
+        layout = world.layout or Layout.square(world.n_states)
+        states, words = shown_goal(self._game, position, waiting)
+        marked = layout.tiles_of(states)
         if self._mode == "ansi":
-            goal = game.describe_goal(position.goal) if chosen else "no goal yet"
-            caption = f"step {position.steps}: {game.world.describe(position.state)}, {goal}"
+            caption = f"step {position.steps}: {world.describe(position.state)}, {words}"
             return f"{layout.text(position.state, marked)}\n{caption}"
         image = layout.image(position.state, marked)
         if self._mode == "rgb_array":

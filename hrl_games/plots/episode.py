@@ -10,7 +10,7 @@ from hrl_games.core.random import stream
 from hrl_games.game import rules
 from hrl_games.game.game import PLAYERS, FeudalGame
 from hrl_games.game.pair import Pair
-from hrl_games.game.screen import Screen
+from hrl_games.game.screen import Screen, shown_goal
 
 MOST_FRAMES = 1000
 _LEAST_WIDTH, _CAPTION_HEIGHT = 400, 22
@@ -42,15 +42,16 @@ def episode_gif(game: FeudalGame, pair: Pair, steps: int, seed: int = 0) -> byte
     from PIL import Image, ImageDraw, ImageOps
 
     screen, frames, total = Screen(game, "rgb_array"), [], 0.0
-    for position in play_episode(game, pair, whole_number("steps", steps, 1, MOST_FRAMES), seed):
+    episode = play_episode(game, pair, whole_number("steps", steps, 1, MOST_FRAMES), seed)
+    for position in episode:
         total += position.last_reward
-        image = Image.fromarray(screen.show(position, chosen=True))  # type: ignore[arg-type]
+        waiting = position is episode[-1] and rules.needs_goal(position)
+        image = Image.fromarray(screen.show(position, waiting))  # type: ignore[arg-type]
         zoom = min(math.ceil(_LEAST_WIDTH / image.width), max(1, 1024 // image.height))
         image = ImageOps.scale(image, zoom, Image.Resampling.NEAREST)
         frame = ImageOps.expand(image, (0, 0, max(0, _LEAST_WIDTH - image.width), _CAPTION_HEIGHT))
-        caption = (
-            f"step {position.steps}   {game.describe_goal(position.goal)}   reward {total:.4g}"
-        )
+        _, goal = shown_goal(game, position, waiting)
+        caption = f"step {position.steps}   reward {total:.4g}   {goal}"
         ImageDraw.Draw(frame).text((6, image.height + 3), caption, fill="white", font_size=14)
         frames.append(frame.quantize(method=Image.Quantize.FASTOCTREE))
     file = io.BytesIO()

@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Normalize, to_rgb
@@ -15,12 +14,13 @@ from hrl_games.analysis.checks.check import Checker
 from hrl_games.core.arrays import Floats, Ints
 from hrl_games.game.game import PLAYERS, FeudalGame
 from hrl_games.game.pair import Pair
+from hrl_games.game.rules import Position, needs_goal
 from hrl_games.plots.canvas import canvas
 from hrl_games.plots.episode import play_episode
+from hrl_games.plots.goal_colours import GoalColours
 from hrl_games.worlds.layout import LAVA, TARGET, WALL, Layout
 
 _GROUND = {WALL: "0.3", TARGET: "limegreen", LAVA: "orangered"}
-_MOST_NAMED_GOALS = 10
 _PIXELS = 700
 
 
@@ -33,39 +33,39 @@ def plot_policy(
     visits first is shown, or else the first that is reachable.
     """
     figure, axes = canvas(axes, (7.6, 5.6))
-    path = np.array([position.state for position in play_episode(game, pair, steps, seed)])
+    episode = play_episode(game, pair, steps, seed)
+    path = np.array([position.state for position in episode])
     layout, policy = _layout(game), pair.policy(game, "manager")
     states = np.concatenate([path, np.arange(game.n_states)])
     states = states[Checker(game).reachable("manager")[states]]
     states = states[np.unique(_cells(layout, states), return_index=True)[1]]
 
-    named = game.n_goals <= _MOST_NAMED_GOALS
-    scale = ScalarMappable(Normalize(0, game.n_goals - 1), "cool")
-    goals = np.arange(game.n_goals)
-    palette = (colormaps["tab10"](goals) if named else scale.to_rgba(goals))[:, :3]
-    tints, mixed = 0.65 * palette + 0.35 if named else palette, (0.88,) * 3
+    goals, mixed = GoalColours(game), (0.88,) * 3
     pure = policy[states].max(axis=1, keepdims=True) == 1
-    _paint(axes, layout, states, np.where(pure, tints[policy[states].argmax(axis=1)], mixed))
+    _paint(
+        axes, layout, states, np.where(pure, goals.colours[policy[states].argmax(axis=1)], mixed)
+    )
 
-    handles: list[Any] = []
-    if named:
-        handles += [
-            Patch(color=tints[goal], label=game.describe_goal(goal)) for goal in goals.tolist()
-        ]
-        for goal, members in enumerate(game.goals or ()):
-            if len(tiles := layout.tiles_of(members)) == 1:
-                axes.plot(*tiles[0], "*", color=palette[goal], ms=13, mec="black", zorder=4)
-    else:
-        figure.colorbar(scale, ax=axes, label="goal", location="left", shrink=0.7)
-        if layout.headings is None and max(len(layout.rows), len(layout.rows[0])) <= 16:
-            for state in states[pure[:, 0]]:
-                x, y = layout.tiles[state] - 0.42
-                axes.text(x, y, policy[state].argmax(), va="top", fontsize="x-small")
+    handles: list[Any] = goals.draw_key(axes)
+    for goal in goals.named if game.goals and game.terms.aims is None else ():
+        if len(tiles := layout.tiles_of(game.goal_states(goal, 0))) == 1:
+            axes.plot(*tiles[0], "*", color=goals.colours[goal], ms=13, mec="black", zorder=4)
+    if (
+        goals.by_number
+        and layout.headings is None
+        and max(len(layout.rows), len(layout.rows[0])) <= 16
+    ):
+        for state in states[pure[:, 0]]:
+            x, y = layout.tiles[state] - 0.42
+            axes.text(x, y, policy[state].argmax(), va="top", fontsize="x-small")
     if not pure.all():
         handles.append(Patch(color=mixed, label="tied or mixed goals"))
     if game.world.layout is not None:
         handles += axes.plot(*layout.tiles[path].T, color="black", lw=2, label="greedy path")
-        handles += axes.plot(*layout.tiles[path[0]], "o", color="white", mec="black", label="start")
+        handles += axes.plot(
+            *layout.tiles[path[0]], "o", color="white", mec="black", label="start", zorder=5
+        )
+        handles += _mark_choices(axes, game, layout, episode)
     frame: dict[str, Any] = {"fill": False, "linewidth": 2}
     for kind, label in ((TARGET, "target"), (LAVA, "lava or hole")):
         if any(kind in row for row in layout.rows):
@@ -96,6 +96,25 @@ def plot_gains(game: FeudalGame, pair: Pair, *, relative: bool = False) -> Figur
         figure.colorbar(scale, ax=axes, label=unit, shrink=0.8)
         axes.set_title(f"The {player}'s largest gain by {_unit(game)}", fontsize="medium")
     return figure
+
+
+def _mark_choices(
+    axes: Axes, game: FeudalGame, layout: Layout, episode: list[Position]
+) -> list[Any]:
+    """Where the manager chose, if epochs vary, and where its goals pointed, if that varies."""
+    choices = {(each.state, each.goal) for each in episode[:-1] if needs_goal(each)}
+    lines = []
+    if game.shortest_epoch < game.period:
+        tiles = np.array(layout.tiles_of(np.array([state for state, _ in choices])))
+        lines += axes.plot(
+            *tiles.T, "o", color="black", ms=4, zorder=4.5, label="the manager chooses"
+        )
+    if game.terms.aims is not None:
+        aims = np.concatenate([game.goal_states(goal, state) for state, goal in choices])
+        tiles = np.reshape(layout.tiles_of(aims), (-1, 2))
+        style: dict[str, Any] = {"color": "white", "mec": "black", "ms": 15, "zorder": 4}
+        lines += axes.plot(*tiles.T, "*", label="where its goal points", **style)
+    return lines
 
 
 def _layout(game: FeudalGame) -> Layout:

@@ -4,6 +4,7 @@ from PIL import Image
 
 import hrl_games as hg
 from hrl_games.plots.episode import play_episode
+from tests.designs import with_options
 from tests.experiments.samples import quick
 from tests.games import parity_goals, ring
 
@@ -50,6 +51,49 @@ def test_a_goal_is_drawn_on_its_tile_and_heading():
         assert colour(axes, *elsewhere) == pytest.approx(255 * np.array(key[0]), abs=1)
     (path,) = (line for line in axes.lines if line.get_label() == "greedy path")
     assert path.get_xdata().tolist() == [4, 5, 6, 7, 8, 8, 8]
+
+
+def heading_east(reach):
+    """Offsets on Four Rooms, and a pair that always asks for two tiles east, where it may."""
+    world = hg.four_rooms_world()
+    game = hg.default_game(world, design="relative", reach=reach)
+    goal = game.terms.names.index("move by (2, 0)")
+    worker = np.broadcast_to(np.eye(3)[2], game.shape("worker"))
+    wishes = np.tile(np.arange(game.n_goals) == goal, (game.n_states, 1))
+    return game, hg.Pair(manager_q=wishes, worker_policy=worker)
+
+
+@pytest.mark.parametrize("reach", [2, 4])
+def test_offsets_have_a_map_for_a_key_and_are_marked_along_the_path(reach):
+    game, pair = heading_east(reach)
+    (axes,) = hg.plot_policy(game, pair, steps=4).axes
+    key = axes.child_axes[0].images[0].get_array()
+    assert len(np.unique(key.reshape(-1, 3), axis=0)) == game.n_goals + 1  # and the white ground
+    assert colour(axes, 4.3, 4) == pytest.approx(255 * key[reach, reach + 2].data, abs=1)
+    marks = {line.get_label(): line.get_xydata().tolist() for line in axes.lines}
+    assert marks["the manager chooses"] == [[4, 4], [6, 4]]
+    assert marks["where its goal points"] == [[6, 4], [8, 4]]
+
+
+def test_a_moving_goal_is_drawn_on_one_tile_until_the_next_is_given():
+    game, pair = heading_east(2)
+    env, goal = hg.FeudalEnv(game, render_mode="ansi"), pair.manager_q[0].argmax()
+    env.reset(seed=0)
+    frames = []
+    for action in (goal, 2, 2, goal):
+        env.step(action)
+        frames.append(env.render().splitlines())
+    assert [frame[4][4:9] for frame in frames] == [">.*..", ".>*..", "..>..", "..>.*"]
+    assert frames[2][-1].endswith("(move by (1, 0)), ended")
+
+
+def test_a_forbidden_goal_is_never_drawn_as_chosen():
+    game = with_options(ring([1, 2]), allowed=[[0, 1], [1, 1]])
+    pair = hg.Pair(manager_q=[[9, 0], [9, 0]], worker_q=np.zeros(game.shape("worker")))
+    (axes,) = hg.plot_policy(game, pair).axes
+    key = [255 * np.array(each.get_facecolor()[:3]) for each in axes.get_legend().get_patches()]
+    np.testing.assert_allclose([colour(axes, 0, 0), colour(axes, 1, 0)], key[::-1], atol=1)
+    assert play_episode(game, pair, 1)[0].goal == 1
 
 
 def test_gains_are_drawn_for_the_player_who_has_them():
