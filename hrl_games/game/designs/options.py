@@ -7,9 +7,17 @@ from collections.abc import Callable
 
 import numpy as np
 
-from hrl_games.core.arrays import Ints
+from hrl_games.core.arrays import Bools, Ints
 from hrl_games.game.designs.regions import NO_SIDE, regions_of
-from hrl_games.game.designs.tasks import Design, as_design, pickups, plan_task, sources
+from hrl_games.game.designs.tasks import (
+    NOWHERE,
+    Design,
+    Task,
+    as_design,
+    pickups,
+    plan_task,
+    sources,
+)
 from hrl_games.game.goal_sets import best_outcomes
 from hrl_games.game.goals import GoalRule
 from hrl_games.worlds.layout import HEADINGS
@@ -32,7 +40,28 @@ def options_design(world: World, rule: GoalRule, require_room: Callable[[int], N
     require_room(len(goals) + len(used))
     goals += [(_name(each, world), slot == each) for each in used]
     tasks = [plan_task(world, rule, regions.of, arrives) for _, arrives in goals]
+    if (stranded := _stranded(tasks))[world.start > 0].any():
+        direct = plan_task(world, rule, np.zeros_like(regions.of), goals[0][1])
+        offered = stranded | (tasks[0].aim != NOWHERE)
+        if (direct.aim != NOWHERE)[stranded & (world.start > 0)].any():
+            tasks[0] = direct._replace(aim=np.where(offered, direct.aim, NOWHERE))
     return as_design([name for name, _ in goals], tasks)
+
+
+def _stranded(tasks: list[Task]) -> Bools:
+    """[S] The states from which no chain of `tasks` leads to where the first can be done.
+
+    With one-way moves, the nearest way into a region may be a dead end. If that strands a start,
+    the target is offered in all such states, and is pursued across regions.
+    """
+    from scipy.sparse import csr_array
+    from scipy.sparse.csgraph import dijkstra
+
+    aims = np.array([task.aim for task in tasks], np.int32)
+    task, state = np.nonzero(aims != NOWHERE)
+    shape = (aims.shape[1], aims.shape[1])
+    back = csr_array((np.ones(len(state)), (aims[task, state], state.astype(np.int32))), shape)
+    return np.isinf(dijkstra(back, indices=state[task == 0], unweighted=True, min_only=True))
 
 
 def _slots(ways: Ints) -> Ints:
