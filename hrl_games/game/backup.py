@@ -15,6 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hrl_games.compiled.jit import inlined, kernel
+from hrl_games.compiled.machine import unsigned
 from hrl_games.core.arrays import Floats, Ints
 from hrl_games.game.game import ENDS, FeudalGame
 from hrl_games.worlds.world import World
@@ -93,7 +94,7 @@ def of_goals(array: NDArray[Entry], goals: slice) -> NDArray[Entry]:
 @inlined
 def goal_row(dynamics: Dynamics, goal: int) -> int:
     """The row of `dynamics.cell` that holds under `goal`."""
-    return min(goal, len(dynamics.cell) - 1)
+    return unsigned(min(goal, len(dynamics.cell) - 1))
 
 
 @inlined

@@ -71,7 +71,7 @@ def epoch_matrix(
                         cell = held[here, place]
                         amount, mass[here, cell] = mass[here, cell], 0.0
                         goal, state = goal_and_state(dynamics, leader, cell, n_states)
-                        cells = dynamics.cell[goal_row(dynamics, goal)]
+                        under = goal_row(dynamics, goal)
                         lowest = 0 if policy.size else np.int64(choice[goal, clock, state])
                         for action in range(lowest, n_actions if policy.size else lowest + 1):
                             share = policy[goal, clock, action, state] if policy.size else 1.0
@@ -81,8 +81,9 @@ def epoch_matrix(
                             for outcome in range(offsets[row], offsets[row + 1]):
                                 work += 1
                                 flow = amount * share * weight[outcome]
-                                if cells[outcome] < going:
-                                    found = _add(mass, held, 1 - here, found, cells[outcome], flow)
+                                onward = dynamics.cell[under, outcome]
+                                if onward < going:
+                                    found = _add(mass, held, 1 - here, found, onward, flow)
                                 else:
                                     flow, end = flow * factors[clock], target[outcome]
                                     n_ended = _add(ended, ends, layer, n_ended, end, flow)
@@ -170,7 +171,7 @@ def goal_and_state(dynamics: Dynamics, leader: int, cell: Index, n_states: int) 
 def _add(mass: Floats, held: Indices, layer: int, count: int, cell: Index, flow: float) -> int:
     """Add `flow` to a `cell` of a `layer`, which lists `count` cells. Returns the new count."""
     if flow > 0 and mass[layer, cell] == 0:
-        held[layer, count] = cell
+        held[layer, unsigned(count)] = cell
         count += 1
     mass[layer, cell] += flow
     return count
