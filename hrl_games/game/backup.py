@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from hrl_games.compiled.jit import inlined, kernel
 from hrl_games.compiled.machine import unsigned
 from hrl_games.core.arrays import Floats, Ints
-from hrl_games.game.game import ENDS, FeudalGame
+from hrl_games.game.terms import ENDS
 from hrl_games.worlds.world import World
 
 Indices = NDArray[np.uint32]
@@ -53,14 +53,14 @@ def world_dynamics(world: World, weight: Floats | None = None) -> Dynamics:
     return Dynamics(offsets, target, weight[order], target[None])
 
 
-def game_dynamics(game: FeudalGame) -> Dynamics:
-    dynamics = world_dynamics(game.world)
-    if game.onward is None:
+def goal_dynamics(world: World, onward: NDArray[np.int32] | None, group: int) -> Dynamics:
+    """The dynamics under the goals of a game with this `FeudalGame.onward`."""
+    dynamics = world_dynamics(world)
+    if onward is None:
         return dynamics
-    group = 1 if game.terms.next_goal is None else game.n_goals
-    onward = game.onward.take(_by_action(game.world), axis=1)
+    onward = onward.take(_by_action(world), axis=1)
     block = np.where(onward == ENDS, group, onward % group).astype(np.uint32)
-    return dynamics._replace(cell=block * np.uint32(game.n_states) + dynamics.target, group=group)
+    return dynamics._replace(cell=block * np.uint32(world.n_states) + dynamics.target, group=group)
 
 
 def repeated(dynamics: Dynamics, copies: int) -> Dynamics:

@@ -14,10 +14,10 @@ from hrl_games.game.designs.options import options_design
 from hrl_games.game.designs.relative import relative_design
 from hrl_games.game.game import FeudalGame, require_room
 from hrl_games.game.goals import GoalRule, goal_rule
+from hrl_games.game.planning import start_value, steps_lost
 from hrl_games.game.variants import variant
 from hrl_games.worlds.graph import live_outcomes, steps_from, visited_states
 from hrl_games.worlds.options import one_of, true_or_false
-from hrl_games.worlds.planning import start_value, steps_lost
 from hrl_games.worlds.world import World
 
 DESIGNS = ("paper", "options", "relative")

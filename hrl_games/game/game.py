@@ -23,7 +23,7 @@ from hrl_games.core.arrays import (
 from hrl_games.core.errors import InputError
 from hrl_games.core.limits import require_memory
 from hrl_games.game.goals import GoalRule
-from hrl_games.game.terms import BY_STEP, ByStep, Terms, checked_terms
+from hrl_games.game.terms import BY_STEP, ENDS, ByStep, Terms, checked_terms
 from hrl_games.worlds.options import one_of
 from hrl_games.worlds.world import World
 
@@ -31,9 +31,6 @@ Player: TypeAlias = Literal["manager", "worker"]
 PLAYERS: tuple[Player, Player] = ("manager", "worker")
 
 HORIZONS = ("game", "epoch")
-
-ENDS = -1
-"""In `FeudalGame.onward`, an outcome after which no goal is in force."""
 
 WORKER_TABLES = 15
 """How many arrays the size of the worker's table training and a check may hold at once."""

@@ -14,11 +14,11 @@ import numpy as np
 
 from hrl_games.core.arrays import Bools, Floats, Ints, discount_factor, real_number
 from hrl_games.core.errors import InputError
+from hrl_games.game.planning import steps_lost
 from hrl_games.game.states import states_where
 from hrl_games.game.terms import Terms
 from hrl_games.worlds.graph import steps_to
 from hrl_games.worlds.options import one_of, true_or_false
-from hrl_games.worlds.planning import steps_lost
 from hrl_games.worlds.world import World
 
 

@@ -14,7 +14,8 @@ from numpy.random import Generator
 from hrl_games.compiled.jit import inlined
 from hrl_games.compiled.machine import quick_constructor, unsigned
 from hrl_games.core.arrays import Floats, instance, whole_number
-from hrl_games.game.game import ENDS, FeudalGame
+from hrl_games.game.game import FeudalGame
+from hrl_games.game.terms import ENDS
 
 MOST_STEPS = 10**7
 """The longest episode. Ctrl-C waits for a compiled episode to end."""

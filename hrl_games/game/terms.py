@@ -13,9 +13,14 @@ from numpy.typing import ArrayLike, NDArray
 
 from hrl_games.core.arrays import Bools, Floats, Ints, float_array, require_finite, require_shape
 from hrl_games.core.errors import InputError
+from hrl_games.core.limits import require_memory
 from hrl_games.worlds.world import World, indices
 
+ENDS = -1
+"""In place of the next goal, for a step that ends the epoch."""
 BY_STEP = ("ends", "next_goal", "manager_reward")
+_BYTES = 48
+"""What the terms and a check may hold at once, for each goal and outcome."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,6 +68,12 @@ def checked_terms(
     def tables(name: str, given: ByStep) -> list[NDArray[Any]]:
         own = getattr(ruled, name)
         parts = [None if own is None else ByOutcome(own), given]
+        if any(part is not None for part in parts):
+            require_memory(
+                _BYTES * n_goals * world.n_outcomes,
+                f"With {name}, a game of {n_goals:,} goals x {world.n_outcomes:,} outcomes",
+                "Use fewer goals or a smaller world.",
+            )
         return [_by_outcome(name, part, world, n_goals) for part in parts if part is not None]
 
     ending, moves = tables("ends", ends), tables("next_goal", next_goal)

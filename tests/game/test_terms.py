@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import hrl_games as hg
+from hrl_games.core import limits
 from hrl_games.game import rules
 from hrl_games.game.observations import worker_observation, worker_point
 from hrl_games.game.terms import Terms
@@ -96,6 +97,15 @@ def test_a_broadcast_view_by_next_state_is_never_filled_in():
 def test_bad_terms_are_refused(options, message):
     with pytest.raises(hg.InputError, match=message):
         with_options(noisy_game(), **options)
+
+
+def test_terms_that_would_not_fit_in_memory_are_refused(monkeypatch):
+    monkeypatch.setattr(limits, "memory_limit", lambda: 10**8)
+    world = hg.World.from_arrays(
+        np.full((300, 1, 300), 1 / 300), np.zeros((300, 1)), np.eye(300)[0]
+    )
+    with pytest.raises(hg.TooLargeError, match="With ends, a game of 100 goals x 90,000 outcomes"):
+        hg.FeudalGame(world, np.zeros((300, 100, 1)), ends=[[[True]]])
 
 
 class Strict(hg.OnGoal):

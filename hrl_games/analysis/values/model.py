@@ -15,7 +15,7 @@ from hrl_games.analysis.values.underflow import smallest
 from hrl_games.analysis.values.valuation import Valuation
 from hrl_games.core.arrays import Bools, Floats, Ints
 from hrl_games.core.errors import InputError
-from hrl_games.game.backup import Dynamics, game_dynamics, repeated
+from hrl_games.game.backup import Dynamics, goal_dynamics, repeated
 from hrl_games.game.game import FeudalGame, Player
 from hrl_games.game.pair import Pair
 from hrl_games.worlds.world import World
@@ -34,7 +34,8 @@ class Model:
             raise InputError(f"game must be a FeudalGame, got {type(game).__name__}")
         self.game = game
         self.start = game.world.start
-        self.dynamics = game_dynamics(game)
+        group = 1 if game.terms.next_goal is None else game.n_goals
+        self.dynamics = goal_dynamics(game.world, game.onward, group)
         self.allowed: Bools = np.ascontiguousarray(game.allowed.T)
         """[G, S] The goals that the manager may give."""
         self.meter = Meter()

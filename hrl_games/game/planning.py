@@ -1,11 +1,9 @@
 """A bounded amount of value iteration, for designing rewards. No verdict rests on it."""
 
-from functools import reduce
-from typing import Any
-
 import numpy as np
 
 from hrl_games.core.arrays import Bools, Floats, Ints
+from hrl_games.game.backup import Dynamics, q_values, world_dynamics
 from hrl_games.worlds.graph import live_states, steps_to
 from hrl_games.worlds.world import World
 
@@ -23,37 +21,36 @@ def steps_lost(world: World, states: Ints, discount: float) -> Floats:
     least = np.minimum.reduceat(onward, world.offsets[: -1 : world.n_actions])
     # Each state's mean is held as a share of its luckiest way's, so that far ones do not vanish.
     detour = onward - np.where(np.isinf(least), 0, least)[world.row // world.n_actions]
-    weights = _matrix(world, discount**detour)
-    shares = np.ones(world.n_states)
+    dynamics = world_dynamics(world, world.probability * discount**detour)
+    shares, unpaid = np.ones(world.n_states), np.zeros((world.n_actions, world.n_states))
     for _ in _sweeps(world):
-        by_action = (weights @ shares).reshape(world.n_states, world.n_actions)
-        best = reduce(np.maximum, by_action.T)
+        by_action = _backed_up(dynamics, unpaid, 1.0, shares)
+        best = by_action.max(axis=0)
         shares, before = np.where(fewest == 0, 1, best), shares
         if (before - shares <= 1e-11 * shares).all():
             break
-    ratio = np.divide(by_action, best[:, None], np.ones_like(by_action), where=best[:, None] > 0)
+    ratio = np.divide(by_action, best, np.ones_like(by_action), where=best > 0).T
     with np.errstate(divide="ignore"):
         return np.asarray(np.round(np.log(ratio) / np.log(discount), 5))  # so that ties are exact
 
 
 def start_value(world: World, discount: float, allowed: Bools, choose: np.ufunc) -> float:
     """About the value from the start, if `np.fmax` or `np.fmin` picks among `allowed` [S, A]."""
-    onward, live = _matrix(world, np.where(world.terminated, 0, discount)), live_states(world)
-    values, rewards = np.zeros(world.n_states), np.where(allowed, world.expected_reward, np.nan)
+    dynamics, live = world_dynamics(world), live_states(world)
+    values = np.zeros(world.n_states)
+    rewards = np.ascontiguousarray(np.where(allowed, world.expected_reward, np.nan).T)
     for _ in _sweeps(world):
-        q = rewards + (onward @ values).reshape(world.n_states, world.n_actions)
-        values, before = live * reduce(choose, q.T), values
+        q = _backed_up(dynamics, rewards, discount, values)
+        values, before = live * choose.reduce(q, axis=0), values
         if (np.abs(values - before) <= 1e-4 * (1 - discount) * np.abs(values)).all():
             break
     return float(world.start @ values)
 
 
-def _matrix(world: World, factor: Floats) -> Any:
-    """[S * A, S] Each outcome's probability times its `factor` [N]."""
-    from scipy.sparse import csr_array
-
-    shape = (world.n_states * world.n_actions, world.n_states)
-    return csr_array((world.probability * factor, world.next_state, world.offsets), shape)
+def _backed_up(dynamics: Dynamics, reward: Floats, discount: float, values: Floats) -> Floats:
+    """[A, S] One backup of `values` [S], with `reward` [A, S]."""
+    q: Floats = q_values(dynamics, reward[None, None], discount, values[None, None], values)[0, 0]
+    return q
 
 
 def _sweeps(world: World) -> range:
