@@ -1,8 +1,11 @@
 """Results from two versions of a user's code are never pooled."""
 
+import importlib
+import os
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from types import ModuleType
 
 import pytest
 
@@ -220,3 +223,158 @@ def test_a_worker_with_other_code_gives_no_row(rewrite, tmp_path):
             quick(MINE | {"sweep.seeds": 1}), tmp_path / "a", executor=pool, trust=True
         )
     assert f"on this worker, the code of {NAME} has changed" in sweep.rows[0]["error"]
+
+
+USER = """
+import collections, dataclasses, functools, logging, pathlib, time, types
+import numpy as np
+{}
+class Mine:
+    def bind(self, seat):
+        return x
+"""
+HOLDERS = {
+    "slots": "@dataclasses.dataclass(slots=True)\nclass C:\n a: int\nx = C(int('77'))",
+    "vectorize": "@np.vectorize\ndef x(a): return 77",
+    "overload": "@functools.singledispatch\ndef x(a): ...\n@x.register(int)\ndef _(a): return 77",
+    "path": "x = pathlib.Path('77.txt')",
+    "proxy": "x = types.MappingProxyType({'a': 77})",
+    "user dict": "x = collections.UserDict(a=77)",
+    "deque": "x = collections.deque(maxlen=77)",
+    "factory": "x = collections.defaultdict(lambda: 77)",
+    "random generator": "x = np.random.default_rng(77)",
+    "polynomial": "x = np.poly1d([77, 1])",
+    "by way of another": "y = 77\nx = np.ones(y)",
+    "set item": "x = np.zeros(2)\nx[0] = 77",
+    "method": "x = collections.deque()\nx.append(77)",
+    "handed on": "x = np.eye(2)\nnp.fill_diagonal(x, 77)",
+    "set in a function": "x = np.zeros(2)\ndef fill(): x[0] = 77\nfill()",
+    "registry": "x = {}\ndef add(f): x[0] = f\n@add\ndef f(): return 77",
+    "default": "def x(a=np.ones(77)): ...",
+    "class attribute": "class x:\n a = np.ones(77)",
+    "closure": "def make(a): return lambda: a\nx = make(77)",
+}
+
+
+@pytest.fixture
+def load(tmp_path, monkeypatch):
+    """Makes the module `my_code` afresh, from a file or as a notebook would, and digests it."""
+
+    def load(text, in_file=True):
+        module = sys.modules["my_code"] = ModuleType("my_code")
+        if in_file:
+            module.__file__ = str(tmp_path / "my_code.py")
+            (tmp_path / "my_code.py").write_text(USER.format(text))
+        exec(USER.format(text), vars(module))
+        return digests_of(["my_code:Mine"])
+
+    monkeypatch.syspath_prepend(tmp_path)
+    yield load
+    sys.modules.pop("my_code", None)
+
+
+@pytest.mark.parametrize("in_file", [True, False])
+@pytest.mark.parametrize("text", HOLDERS.values(), ids=HOLDERS)
+def test_an_edit_is_noticed_whatever_holds_it(load, text, in_file):
+    assert load(text, in_file) == load(text, in_file) != load(text.replace("77", "78"), in_file)
+
+
+def test_an_edit_to_a_generator_is_noticed(load):
+    assert load("x = (a for a in range(77))") != load("x = (a for a in range(78))")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "x = time.time_ns()",
+        "y = time.time_ns()\nx = y + 5",
+        "def x(a, b=time.time_ns(), *, c=1): ...",
+        "@dataclasses.dataclass\nclass C:\n a: int = time.time_ns()\nx = C(time.time_ns())",
+    ],
+)
+def test_a_value_that_differs_from_run_to_run_is_no_edit(load, text):
+    assert load(text) == load(text) != {}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "x, = 1,\nseeds = 77",
+        "x = np.ones(2)\nif __name__ == 'my_code':\n x = x + 1\n print(77)",
+        "x = logging.getLogger()\ndef main():\n x.info(77)\n np.sum(77)",
+        "x = np.ones(2)\ndef main():\n x = [0]\n x[0] = 77",
+    ],
+)
+def test_the_rest_of_a_script_is_no_edit(load, text):
+    assert load(text) == load(text.replace("77", "78")) != {}
+
+
+def test_a_record_set_again_in_a_live_session_is_noticed(load):
+    before = load("@dataclasses.dataclass(slots=True)\nclass C:\n a: int\nx = C(1)")
+    sys.modules["my_code"].x.a = 2
+    assert digests_of(["my_code:Mine"]) != before
+
+
+@pytest.mark.parametrize("used_before", [False, True])
+@pytest.mark.parametrize(
+    ("text", "bytecode"), [("x = np.ones(7)", True), ("x = 7", False), ("def x(a=7): ...", False)]
+)
+def test_a_file_edited_after_its_import_is_not_taken_for_what_runs(
+    load, text, bytecode, used_before, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(sys, "dont_write_bytecode", not bytecode)
+    (path := tmp_path / "my_code.py").write_text(USER.format(text))
+    module = importlib.import_module("my_code")
+    before = used_before and digests_of(["my_code:Mine"])
+    path.write_text(USER.format(text.replace("7", "88")))
+    stale = digests_of(["my_code:Mine"])
+    assert not used_before or stale == before
+    importlib.reload(module)
+    assert stale != digests_of(["my_code:Mine"]) == load(text.replace("7", "88"))
+
+
+def test_a_constant_of_a_parent_package_is_followed_alone(tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    monkeypatch.syspath_prepend(tmp_path)
+    (tmp_path / "my_study/agents").mkdir(parents=True)
+    (tmp_path / "my_study/agents/a.py").write_text(USER.format("from ..config import seeds, x"))
+
+    def digest(x, seeds):
+        (tmp_path / "my_study/config.py").write_text(f"x = list({x!r})\nseeds = {seeds}")
+        found = digests_of(["my_study.agents.a:Mine"])
+        for name in [name for name in sys.modules if name.startswith("my_study")]:
+            del sys.modules[name]
+        return found
+
+    assert digest("a", 1) == digest("a", 2) != digest("b", 1)
+
+
+SCRIPT = """
+import multiprocessing, time
+from concurrent.futures import ProcessPoolExecutor
+import hrl_games as hg
+T0, KINDS = time.time(), list({"aa", "bb", "cc", "dd"})
+
+class Mine(Base):
+    def act(self, observation, rng):
+        return int(T0 < 0 < len(KINDS))
+
+def main():
+    settings = {"world": {"name": "random"}, "worker": {"learner": "__main__:Mine"}}
+    settings |= {"training": {"episodes": 2}, "sweep": {"seeds": 1}}
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        sweep = hg.run_sweep(settings, "s", executor=pool, trust=True)
+    print(*(row["error"] for row in sweep.rows))
+
+if __name__ == "__main__":
+    main()
+"""
+
+
+def test_a_script_with_a_timer_sweeps_on_spawned_workers_and_adds_seeds(tmp_path):
+    for seeds in (1, 2):
+        (tmp_path / "go.py").write_text(BASE + SCRIPT.replace('"seeds": 1', f'"seeds": {seeds}'))
+        paths = {"PYTHONPATH": os.pathsep.join(sys.path), "PYTHONHASHSEED": "random"}
+        line = [sys.executable, "go.py"]
+        printed = subprocess.check_output(line, cwd=tmp_path, env=os.environ | paths, text=True)
+        assert printed.split() == ["None"] * seeds
