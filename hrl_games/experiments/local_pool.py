@@ -1,4 +1,8 @@
-"""Run tasks in processes on this machine, and go on when one of them dies."""
+"""Run tasks in processes on this machine, and go on when one of them dies.
+
+loky would not spare us this: a dead worker fails every task in its pool too, its workers outlive a
+killed parent, and each of them must import and load what a fork inherits.
+"""
 
 import multiprocessing
 import os

@@ -1,4 +1,7 @@
-"""Check the names and the kinds of options, which often come from a file or a command line."""
+"""Check the names and the kinds of options, which often come from a file or a command line.
+
+pydantic does not fit: an environment's constructor has defaults to go by, but often no true types.
+"""
 
 import difflib
 import inspect
