@@ -72,7 +72,7 @@ def test_either_table_starts_a_run_on_a_changed_game(run, player):
     for name in ("manager_q", "worker_q"):
         kept = np.array_equal(getattr(pair, name), getattr(run.pair, name))
         assert kept == name.startswith(player)
-    with pytest.raises(hg.InputError, match=f"{player}_q has shape"):
+    with pytest.raises(hg.InputError, match=f"{player}: .*other numbers of states"):
         hg.run_experiment(quick(changes | {"world.n_states": 7}))
 
 
