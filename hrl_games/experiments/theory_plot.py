@@ -17,7 +17,8 @@ def plot_tracking(tracking: Tracking) -> Figure:
     field, sampled, ode = tracking.field, tracking.sampled, tracking.ode
     figure = Figure(figsize=(12, 3.8), layout="constrained")
     manager, worker, lag = figure.subplots(1, 3, sharex=True)
-    _entries(manager, ode.times, sampled.manager_q, ode.manager_q)
+    allowed = field.game.allowed
+    _entries(manager, ode.times, sampled.manager_q[:, allowed], ode.manager_q[:, allowed])
     _entries(worker, ode.times, sampled.worker_q, ode.worker_q)
     for path, style in ((sampled, "C0-"), (ode, "k--")):
         distances = [

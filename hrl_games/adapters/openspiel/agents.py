@@ -65,9 +65,7 @@ class OpenSpielAgent:
 
     def __init__(self, agent: Any, seat: Seat) -> None:
         self.agent, self._player = agent, seat.player
-        self._allowed = np.broadcast_to(
-            seat.game.allowed if seat.player == "manager" else True, seat.shape
-        )
+        self._allowed = seat.allowed
         self._visits = np.zeros(seat.shape, np.int64)
         self._next_action: int | None = None
 

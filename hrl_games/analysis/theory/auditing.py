@@ -1,4 +1,4 @@
-"""Audit a training configuration against Assumptions 1 to 7 of the paper."""
+"""Audit a training configuration against Assumptions 1 to 7 of the paper, and its lemmas."""
 
 import textwrap
 from collections.abc import Callable, Iterator, Mapping
@@ -9,11 +9,11 @@ import numpy as np
 
 from hrl_games.analysis.theory import findings
 from hrl_games.analysis.theory.coverage import Coverage
-from hrl_games.analysis.theory.findings import UNREAD, Finding, Judgement, Settings, Status
+from hrl_games.analysis.theory.findings import UNREAD, Finding, Judgement, Schedules, Status
+from hrl_games.analysis.theory.lemmas import judge_lemmas
 from hrl_games.core.arrays import Bools, require_shape
 from hrl_games.core.errors import InputError
 from hrl_games.game.game import PLAYERS, FeudalGame, Player, check_player
-from hrl_games.game.rules import make_rules
 from hrl_games.learners.protocol import Agent, Learner, Seat
 from hrl_games.learners.q_learning import QLearning
 from hrl_games.learners.schedules import StepSizes
@@ -30,6 +30,10 @@ TITLES = {
     "5": "Assumption 5, greedy in the limit",
     "6": "Assumption 6, infinite exploration",
     "7": "Assumption 7, compact convergence",
+}
+LEMMAS = {
+    "lemma 2": "Lemma 2, one stable point for the manager",
+    "lemma 3": "Lemma 3, the limit is Stackelberg",
 }
 _WORST_FIRST: tuple[Status, ...] = ("broken", "not established", "met")
 
@@ -52,20 +56,24 @@ class Audit:
     """How a configuration stands with Theorem 1. `str(audit)` gives it in words."""
 
     findings: tuple[Finding, ...]
+    lemmas: tuple[Finding, ...]
+    """Whether Lemmas 2 and 3 are known to hold. That depends on the game alone."""
     step_sums: dict[Player, StepSums | None] | None
     """`None` without agents, and for a player whose agent keeps no step sizes."""
 
     def status(self, assumption: str | int, player: Player | None = None) -> Status:
-        """The worst finding on an assumption, such as 3, 4, "4c" or "rule"."""
+        """The worst finding on an assumption, such as 3, 4, "4c" or "rule", or on "lemma 2"."""
         players = (None, *PLAYERS) if player is None else (None, check_player(player))
         found = [
             finding.status
-            for finding in self.findings
+            for finding in self.findings + self.lemmas
             if str(assumption) in (finding.assumption, finding.assumption.rstrip("abc"))
             and finding.player in players
         ]
         if not found:
-            raise InputError(f"the assumptions are {', '.join(TITLES)}; got {assumption!r}")
+            raise InputError(
+                f"the assumptions are {', '.join(TITLES | LEMMAS)}; got {assumption!r}"
+            )
         return min(found, key=_WORST_FIRST.index)
 
     def to_dict(self) -> dict[str, Any]:
@@ -74,6 +82,7 @@ class Audit:
         return {
             "status": {assumption: self.status(assumption) for assumption in TITLES},
             "findings": list(plain["findings"]),
+            "lemmas": list(plain["lemmas"]),
             "step_sums": plain["step_sums"],
         }
 
@@ -83,9 +92,9 @@ class Audit:
         )
 
     def _lines(self) -> Iterator[str]:
-        for assumption, title in TITLES.items():
+        for assumption, title in (TITLES | LEMMAS).items():
             yield f"{title}: {self.status(assumption)}"
-            found = [finding for finding in self.findings if finding.assumption == assumption]
+            found = [each for each in self.findings + self.lemmas if each.assumption == assumption]
             if len({(finding.status, finding.reason) for finding in found}) == 1:
                 yield f"  {'both: ' if found[0].player else ''}{found[0].reason}"
             else:
@@ -116,12 +125,12 @@ def audit(
 
     Given that run's `agents`, the audit also shows the sums of step sizes that it reached.
     """
-    coverage = Coverage(game, make_rules(game, max_steps).max_steps, exploring_starts)
+    coverage = Coverage(game, max_steps, exploring_starts)
     found = [
         Finding("1", None, "met", "a game holds only finite rewards"),
         Finding("2", None, "met", "a game has finitely many states, goals and actions"),
     ]
-    settings: dict[Player, Settings | None] = {}
+    settings: dict[Player, Schedules | None] = {}
     for player, given in zip(PLAYERS, (manager, worker), strict=True):
         rule, settings[player] = _read(QLearning() if given is None else given, Seat(game, player))
         found.append(Finding("rule", player, *rule))
@@ -135,17 +144,17 @@ def audit(
     found.sort(key=lambda finding: list(TITLES).index(finding.assumption))
 
     if agents is None:
-        return Audit(tuple(found), None)
+        return Audit(tuple(found), judge_lemmas(game), None)
     if not isinstance(agents, Mapping) or set(agents) != set(PLAYERS):
         raise InputError("agents must map 'manager' and 'worker' to agents, as run.agents does")
     sums = {
         player: _step_sums(agents[player], Seat(game, player), coverage.reachable(player))
         for player in PLAYERS
     }
-    return Audit(tuple(found), sums)
+    return Audit(tuple(found), judge_lemmas(game), sums)
 
 
-_JUDGES: dict[str, Callable[[Settings], Judgement]] = {
+_JUDGES: dict[str, Callable[[Schedules], Judgement]] = {
     "3": findings.lipschitz,
     "4a": findings.not_summable,
     "4b": findings.square_summable,
@@ -154,13 +163,13 @@ _JUDGES: dict[str, Callable[[Settings], Judgement]] = {
 }
 
 
-def _read(learner: Learner, seat: Seat) -> tuple[Judgement, Settings | None]:
+def _read(learner: Learner, seat: Seat) -> tuple[Judgement, Schedules | None]:
     """Whether `learner` follows Eq. 8, and its settings if so."""
     if learner is QLearning:  # type: ignore[comparison-overlap]
         learner = QLearning()
     # A subclass shares the options, but may act and learn in any way.
     if type(learner) is QLearning:
-        return ("met", "Q-learning"), Settings.of(learner, seat)
+        return ("met", "Q-learning"), Schedules.of(learner, seat)
     kind = learner if isinstance(learner, type) else type(learner)
     if not hasattr(learner, "bind"):
         seat_learner(learner, seat)  # raises the error that `train` would

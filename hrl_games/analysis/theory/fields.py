@@ -1,7 +1,8 @@
 """The mean fields of Feudal Q-learning under Boltzmann policies.
 
 As in the paper, x is the worker's table [S, G, T, A], which moves fast, and y is the manager's
-table [S, G], which moves slowly.
+table [S, G], which moves slowly. Its entries for goals that are not allowed are ignored, and never
+move.
 """
 
 import numpy as np
@@ -10,7 +11,7 @@ from numpy.typing import ArrayLike
 from hrl_games.analysis.values.best_response import best_response
 from hrl_games.analysis.values.model import require_pair
 from hrl_games.analysis.values.operators import BellmanOperators
-from hrl_games.core.arrays import Floats, finite_array, real_number
+from hrl_games.core.arrays import Floats, finite_array, float_array, real_number, require_shape
 from hrl_games.core.errors import InputError
 from hrl_games.game.game import PLAYERS, FeudalGame, Player, check_player
 from hrl_games.game.pair import Pair, greedy_policy
@@ -38,7 +39,9 @@ class MeanField:
 
     def policy(self, player: Player, q: ArrayLike) -> Floats:
         """The probabilities with which `player` acts on its table `q` (Assumption 3)."""
-        table = finite_array(f"the {check_player(player)}'s table", q)
+        table = _table(self.game, player, f"the {player}'s table", q)
+        if player == "manager" and self.game.terms.allowed is not None:
+            table = np.where(self.game.allowed, table, -np.inf)
         if (temperature := self.temperatures[player]) == 0:
             return greedy_policy(table)
         with np.errstate(over="ignore"):  # a gap of minus infinity rightly gets no weight
@@ -51,7 +54,8 @@ class MeanField:
 
     def g(self, x: ArrayLike, y: ArrayLike) -> Floats:
         """[S, G] The manager's Bellman error (Eq. 13)."""
-        return self._operators.manager(y, self.policy("worker", x)) - np.asarray(y, np.float64)
+        y = _table(self.game, "manager", "the manager's table", y)
+        return self._operators.manager(y, self.policy("worker", x)) - y
 
     def fast_equilibrium(self, y: ArrayLike) -> Floats:
         """[S, G, T, A] lambda(y), the one x at which h(x, y) is 0 (Lemma 1)."""
@@ -74,11 +78,20 @@ def table_bound(game: FeudalGame, player: Player, initial: ArrayLike = 0.0) -> f
 
     With B at least `max|r| / (1 - gamma)`, a target made from values within B is within B, and an
     update is a weighted mean of an entry and its target. For the manager, gamma is the discount of
-    one step: an epoch pays at most `max|r| * (1 - gamma**T) / (1 - gamma)`.
+    one step: an epoch of k steps pays at most `max|r| * (1 - gamma**k) / (1 - gamma)`.
     """
     if check_player(player) == "manager":
-        rewards, discount = game.world.reward, game.manager_discount
+        rewards, discount = game.manager_pay, game.manager_discount
     else:
         rewards, discount = game.pay, game.worker_discount
-    size = np.abs(finite_array("initial", initial)).max()
+    size = np.abs(_table(game, player, "initial", initial)).max()
     return float(max(size, np.abs(rewards).max() / (1 - discount)))
+
+
+def _table(game: FeudalGame, player: Player, name: str, values: ArrayLike) -> Floats:
+    """A finite copy of `values`. A manager's table gets 0 for each goal that is not allowed."""
+    table = float_array(name, values)
+    if check_player(player) == "manager" and game.terms.allowed is not None and table.ndim:
+        require_shape(name, table.shape, game.allowed.shape, "[S, G]")
+        table = np.where(game.allowed, table, 0.0)
+    return finite_array(name, table)

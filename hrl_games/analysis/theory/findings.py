@@ -18,17 +18,17 @@ _NO_CHOICE: Judgement = ("met", "the player has only one choice")
 
 @dataclass(frozen=True)
 class Finding:
-    """How one assumption stands for one player, or for both if `player` is `None`."""
+    """How one assumption or lemma stands for one player, or for both if `player` is `None`."""
 
     assumption: str
-    """The paper's number, such as "4c", or "rule" for Eq. 8 itself."""
+    """The paper's number, such as "4c" or "lemma 2", or "rule" for Eq. 8 itself."""
     player: Player | None
     status: Status
     reason: str
 
 
 @dataclass(frozen=True)
-class Settings:
+class Schedules:
     """A `QLearning` in its seat, with the defaults filled in."""
 
     step_size: Schedule
@@ -37,9 +37,10 @@ class Settings:
     """The temperature or epsilon."""
     boltzmann: bool
     n_choices: int
+    """The most that any observation allows."""
 
     @classmethod
-    def of(cls, learner: QLearning, seat: Seat) -> "Settings":
+    def of(cls, learner: QLearning, seat: Seat) -> "Schedules":
         exploration = learner.exploration_in(seat)
         level = (
             exploration.temperature if isinstance(exploration, Boltzmann) else exploration.epsilon
@@ -49,7 +50,7 @@ class Settings:
             count=learner.count,
             level=as_schedule("exploration", level),
             boltzmann=isinstance(exploration, Boltzmann),
-            n_choices=seat.n_actions,
+            n_choices=int(seat.allowed.sum(axis=1).max()) if seat.masked else seat.n_actions,
         )
 
     @property
@@ -62,7 +63,7 @@ class Settings:
         return "the temperature" if self.boltzmann else "epsilon"
 
 
-def lipschitz(player: Settings) -> Judgement:
+def lipschitz(player: Schedules) -> Judgement:
     """Assumption 3."""
     if player.n_choices == 1:
         return _NO_CHOICE
@@ -74,7 +75,7 @@ def lipschitz(player: Settings) -> Judgement:
     return "broken", "a greedy choice jumps where two values cross"
 
 
-def not_summable(player: Settings) -> Judgement:
+def not_summable(player: Schedules) -> Judgement:
     """Assumption 4a."""
     start, _, power = player.step_size
     if start == 0:
@@ -84,7 +85,7 @@ def not_summable(player: Settings) -> Judgement:
     return "met", f"the step size's power, {power:g}, is at most 1"
 
 
-def square_summable(player: Settings) -> Judgement:
+def square_summable(player: Schedules) -> Judgement:
     """Assumption 4b."""
     start, _, power = player.step_size
     if start == 0:
@@ -94,7 +95,7 @@ def square_summable(player: Settings) -> Judgement:
     return "broken", f"the step size's power, {power:g}, is not above 1/2"
 
 
-def two_timescales(manager: Settings, worker: Settings) -> Judgement:
+def two_timescales(manager: Schedules, worker: Schedules) -> Judgement:
     """Assumption 4c.
 
     Episodes have a bounded length, so counts of episodes and of updates grow in proportion. A count
@@ -116,7 +117,7 @@ def two_timescales(manager: Settings, worker: Settings) -> Judgement:
     return "met", powers.format("above")
 
 
-def greedy_in_the_limit(player: Settings) -> Judgement:
+def greedy_in_the_limit(player: Schedules) -> Judgement:
     """Assumption 5, which takes for granted that no two values tie."""
     if player.n_choices == 1:
         return _NO_CHOICE
@@ -125,7 +126,7 @@ def greedy_in_the_limit(player: Settings) -> Judgement:
     return "met", f"{player.level_name} tends to 0 (ties aside, as in the paper)"
 
 
-def compact_convergence(player: Settings) -> Judgement:
+def compact_convergence(player: Schedules) -> Judgement:
     """Assumption 7. A uniform limit of continuous policies is continuous, and greedy is not."""
     if player.n_choices == 1:
         return _NO_CHOICE

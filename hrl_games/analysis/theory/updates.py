@@ -19,6 +19,7 @@ from hrl_games.game.rules import (
     at_point,
     draw,
     epoch_ended,
+    is_allowed,
     make_rules,
     manager_discount,
     needs_goal,
@@ -53,12 +54,13 @@ def synchronous_updates(
     x, y = field.initial_tables(initial)
     xs, ys = np.empty((len(kept), *x.shape)), np.empty((len(kept), *y.shape))
     xs[0], ys[0] = x, y
-    x_targets, y_targets = np.empty_like(x), np.empty_like(y)
+    x_targets, y_targets = np.empty_like(x), y.copy()  # a forbidden goal's target stays put
     for record in range(1, len(kept)):
         for n in range(kept[record - 1], kept[record]):
             manager, worker = field.policy("manager", y), field.policy("worker", x)
             _worker_targets(rules, x.max(axis=-1), manager.cumsum(axis=-1), rng, x_targets)
-            _manager_targets(rules, y.max(axis=-1), worker.cumsum(axis=-1), rng, y_targets)
+            best = y.max(axis=-1, where=field.game.allowed, initial=-np.inf)
+            _manager_targets(rules, best, worker.cumsum(axis=-1), rng, y_targets)
             x += alpha[n] * (x_targets - x)
             y += beta[n] * (y_targets - y)
         xs[record], ys[record] = x, y
@@ -139,18 +141,22 @@ def _worker_targets(
     """Eq. 8b's targets [S, G, T, A], from values `best` [S, G, T] and a cumulative policy."""
     for state, goal, clock, action in np.ndindex(out.shape):
         after = advance(rules, at_point(state, goal, clock), action, rng)
-        next_goal = _choose(manager[after.state], rng) if needs_goal(after) else goal
-        later = worker_discount(rules, after) * best[after.state, next_goal, after.clock]
-        out[state, goal, clock, action] = after.last_pay + later
+        next_goal = _choose(manager[after.state], rng) if needs_goal(after) else after.goal
+        next_value = best[after.state, next_goal, after.clock]
+        out[state, goal, clock, action] = (
+            after.last_pay + worker_discount(rules, after) * next_value
+        )
 
 
 @kernel
 def _manager_targets(
     rules: Rules, best: Floats, worker: Floats, rng: Generator, out: Floats
 ) -> None:
-    """Eq. 8a's targets [S, G], from values `best` [S] and a cumulative policy."""
+    """Eq. 8a's targets [S, G] of allowed goals, from values `best` [S] and a cumulative policy."""
     for state, goal in np.ndindex(out.shape):
+        if not is_allowed(rules, state, goal):
+            continue
         now = at_point(state, goal, 0)
         while now.steps == 0 or not epoch_ended(now):
-            now = advance(rules, now, _choose(worker[now.state, goal, now.clock], rng), rng)
+            now = advance(rules, now, _choose(worker[now.state, now.goal, now.clock], rng), rng)
         out[state, goal] = now.epoch_reward + manager_discount(rules, now) * best[now.state]

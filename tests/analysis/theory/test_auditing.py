@@ -1,3 +1,4 @@
+import itertools
 import json
 
 import numpy as np
@@ -6,7 +7,10 @@ import pytest
 import hrl_games as hg
 from hrl_games import Boltzmann, EpsilonGreedy, Schedule
 from hrl_games.analysis.theory import MeanField, audit
-from tests.games import ring
+from hrl_games.analysis.theory.coverage import Coverage
+from tests.designs import MIXES, designed, with_options
+from tests.games import one_state, ring
+from tests.oracle import Oracle, small_game
 
 MET, BROKEN, OPEN = "met", "broken", "not established"
 GAME = hg.gallery_game("two_equilibria")
@@ -67,6 +71,7 @@ def test_step_sizes(manager, worker, count, expected):
     assert (result.status(4) == MET) == (expected == [MET] * 3)
 
 
+@pytest.mark.filterwarnings("ignore:The world's best reward")
 @pytest.mark.parametrize("exploring_starts", [False, True])
 @pytest.mark.parametrize("max_steps", [1, 2, 3, 5, 11, 12])
 def test_coverage_agrees_with_uniform_play(max_steps, exploring_starts):
@@ -77,6 +82,69 @@ def test_coverage_agrees_with_uniform_play(max_steps, exploring_starts):
     pair, result = hg.train(game, episodes=500, **settings).pair, audit(game, **settings)
     for player in ("manager", "worker"):
         assert result.status(6, player) == (MET if pair.visits(game, player).all() else BROKEN)
+
+
+@pytest.mark.filterwarnings("ignore:The world's best reward")
+@pytest.mark.parametrize("mix", MIXES, ids="+".join)
+def test_coverage_agrees_with_uniform_play_under_every_mix_of_options(mix):
+    seed = MIXES.index(mix)
+    plain = hg.random_game(4, 2, seed=seed, period=3, branching=1, termination=0.15)
+    game, uniform = designed(plain, mix, seed), both(exploration=EpsilonGreedy(1))
+    points = Oracle(game).reachable
+    reachable = {"manager": points[:, :, 0], "worker": np.stack([points] * 2, axis=-1)}
+    for max_steps, exploring_starts in itertools.product((2, 3, 4, 5, 7), (False, True)):
+        settings = {"max_steps": max_steps, "exploring_starts": exploring_starts, **uniform}
+        pair, result = hg.train(game, episodes=20_000, **settings).pair, audit(game, **settings)
+        for player, entries in reachable.items():
+            assert (Coverage(game, max_steps, exploring_starts).reachable(player) == entries).all()
+            covered = pair.visits(game, player)[entries].all()
+            assert result.status(6, player) == (MET if covered else BROKEN)
+
+
+def test_early_ends_add_goals_to_the_chain_of_lucky_choices():
+    """The last state takes 4 goals and 3 or 4 actions. A power of 8 / 7 is summable, 1 is not."""
+    game = with_options(ring([0, 0, 0, 1]), ends=[[[True]]])
+    result = audit(game, **both(exploration=EpsilonGreedy(Schedule(1, 1, 1 / 7))))
+    assert (result.status(6, "manager"), result.status(6, "worker")) == (MET, OPEN)
+
+
+def test_a_manager_with_one_allowed_goal_has_no_choice():
+    game = with_options(ring([0, 1]), allowed=np.eye(2))
+    result = audit(game, **both(exploration=EpsilonGreedy(0.1)))
+    assert (result.status(5, "manager"), result.status(5, "worker")) == (MET, BROKEN)
+    assert result.status("lemma 2") == MET
+
+
+@pytest.mark.parametrize("name", ["two_equilibria", "nash_not_stackelberg", "no_pure_equilibrium"])
+def test_the_lemmas_are_claimed_only_once_the_worker_sees_one_epoch(name):
+    game = hg.gallery_game(name)
+    assert [each.status for each in audit(game).lemmas] == [OPEN, OPEN]
+    assert audit(with_options(game, worker_horizon="epoch")).status("lemma 2") == MET
+
+
+@pytest.mark.parametrize(
+    ("rewards", "pay", "status"),
+    [([0, 1], [[1, 1]], OPEN), ([1, 1], [[1, 1]], MET), ([0, 1], [[1, 0]], MET)],
+    ids=["a tie that matters", "a harmless tie", "no tie"],
+)
+def test_lemma_3_holds_up_to_ties(rewards, pay, status):
+    result = audit(with_options(one_state(rewards, pay), worker_horizon="epoch"))
+    assert result.status("lemma 3") == result.to_dict()["lemmas"][1]["status"] == status
+    assert f"Lemma 3, the limit is Stackelberg: {status}" in str(result)
+
+
+def test_where_lemma_3_is_claimed_brute_force_finds_no_worse_equilibrium():
+    statuses = []
+    for seed in range(48):
+        mix = MIXES[seed % 32]
+        game = designed(small_game(seed), {*mix, "worker_horizon"}, seed, coarse=True)
+        exact, status = Oracle(game), audit(game).status("lemma 3")
+        best = np.max([exact.commitment_values(each) for each in exact.commitments()], axis=0)
+        replies = exact.replies(next(exact.commitments()))
+        worst = np.min([exact.best_q("manager", worker=w).max(axis=1) for w in replies], axis=0)
+        statuses.append((status, bool((best - worst)[exact.live].max() < 1e-9)))
+    assert (MET, False) not in statuses
+    assert {(MET, True), (OPEN, False)} <= set(statuses)
 
 
 def test_exploring_starts_shorten_the_chain_of_lucky_choices():

@@ -8,7 +8,9 @@ from scipy.special import softmax
 
 import hrl_games as hg
 from hrl_games.analysis.theory import MeanField, table_bound
+from tests.designs import MIXES, designed, with_options
 from tests.games import noisy_game, ring
+from tests.oracle import Oracle
 
 
 def random_tables(game, seed=0):
@@ -54,6 +56,32 @@ def test_g_is_eq_13_summed_over_paths():
 
     expected = np.reshape([value(*entry, 0) for entry in np.ndindex(y.shape)], y.shape) - y
     np.testing.assert_allclose(MeanField(game, (5.0, 0.3)).g(x, y), expected, atol=1e-12)
+
+
+@pytest.mark.parametrize("mix", MIXES, ids="+".join)
+def test_the_fields_are_the_oracles_under_every_mix_of_options(mix):
+    game = designed(noisy_game(), mix, MIXES.index(mix))
+    field, exact, (x, y) = MeanField(game, 0.3), Oracle(game), random_tables(game)
+    masked = np.where(game.allowed, y, -np.inf)
+    manager = softmax(masked / (0.3 * np.abs(game.manager_pay).max()), axis=-1)
+    worker = softmax(x / (0.3 * np.abs(game.worker_reward).max()), axis=-1)
+    moves, rewards, discount = exact.worker_mdp(manager)
+    h = (rewards + discount * moves @ x.max(axis=-1).ravel()).reshape(x.shape) - x
+    moves, rewards, _ = exact.manager_mdp(worker)
+    g = np.where(game.allowed, rewards + moves @ masked.max(axis=1) - y, 0)
+    for table in (masked, np.where(game.allowed, y, 1e9)):
+        np.testing.assert_allclose(field.h(x, table), h, atol=1e-12)
+        np.testing.assert_allclose(field.g(x, table), g, atol=1e-12)
+        np.testing.assert_allclose(field.fast_equilibrium(table), exact.best_q("worker", manager))
+    greedy = MeanField(game, 0).policy("manager", np.where(game.allowed, 0, 1))
+    np.testing.assert_allclose(greedy, game.allowed / game.allowed.sum(axis=1, keepdims=True))
+
+
+def test_the_bound_counts_the_managers_own_reward_and_no_forbidden_entry():
+    game = with_options(ring([-2, -2]), manager_reward=[[[-1]]], allowed=[[1, 0]], ends=[[[1]]])
+    assert table_bound(game, "manager", [[5, -np.inf], [5, 1e9]]) == pytest.approx(3 / (1 - 0.9))
+    learner = hg.QLearning(step_size=1, initial=0.0)
+    np.testing.assert_allclose(hg.train(game, 5, manager=learner).pair.manager_q[:, 0], -30)
 
 
 @pytest.mark.parametrize("temperature", [0, 1e-320, 0.2])

@@ -6,6 +6,9 @@ import pytest
 
 import hrl_games as hg
 from hrl_games.analysis.theory import MeanField, solve_ode
+from tests.designs import designed
+from tests.games import noisy_game
+from tests.oracle import Oracle
 
 REFERENCE = json.loads((Path(__file__).parents[2] / "data" / "small_games.json").read_text())
 
@@ -51,6 +54,19 @@ def test_the_slow_ode_has_two_stable_points(epsilon):
         end = solve_ode(field, [100], epsilon, initial=nearby).pair()
         np.testing.assert_allclose(end.manager_q, equilibrium["manager_q"], atol=1e-6)
         np.testing.assert_allclose(end.worker_q, equilibrium["worker_q"], atol=1e-6)
+
+
+@pytest.mark.parametrize("epsilon", [0, 0.1])
+@pytest.mark.parametrize("seed", range(2))
+def test_with_a_worker_of_one_epoch_every_start_ends_at_one_point(seed, epsilon):
+    """Lemma 2. The point is the manager's best response to the worker's one softmax."""
+    game = designed(noisy_game())
+    field, exact = MeanField(game, 0.2), Oracle(game)
+    worker = field.policy("worker", exact.best_q("worker", np.zeros(game.shape("manager"))))
+    y = 20 * np.random.default_rng(seed).normal(size=game.shape("manager"))
+    end = solve_ode(field, [200], epsilon, initial=hg.Pair(manager_q=y)).manager_q[-1]
+    expected = np.where(game.allowed, exact.best_q("manager", worker=worker), y)
+    np.testing.assert_allclose(end, expected, atol=1e-5)
 
 
 @pytest.mark.parametrize(

@@ -3,13 +3,23 @@ import pytest
 
 import hrl_games as hg
 from hrl_games.analysis.theory import MeanField, synchronous_updates, table_bound, track
+from tests.designs import OPTIONS, designed
 from tests.games import noisy_game
 
 
-@pytest.mark.parametrize("by_outcome", [False, True])
-def test_the_noise_has_mean_zero(by_outcome):
+@pytest.mark.parametrize(
+    "game",
+    [
+        noisy_game(),
+        noisy_game(by_outcome=True),
+        designed(noisy_game()),
+        designed(noisy_game(), OPTIONS[:4], 1),
+    ],
+    ids=["by action", "by outcome", "epoch", "game"],
+)
+def test_the_noise_has_mean_zero(game):
     """Lemma 5: with step sizes of 1, one update is the mean field plus noise."""
-    field, rng = MeanField(noisy_game(by_outcome=by_outcome), 0.5), np.random.default_rng(0)
+    field, rng = MeanField(game, 0.5), np.random.default_rng(0)
     x, y = (rng.normal(size=field.game.shape(player)) for player in ("worker", "manager"))
     settings = {"manager_step": 1, "worker_step": 1, "initial": hg.Pair(manager_q=y, worker_q=x)}
     ends = [synchronous_updates(field, 1, seed=seed, **settings) for seed in range(1500)]
