@@ -205,7 +205,7 @@ def advance(rules: Rules, position: Position, action: int, rng: Generator) -> Po
             rules.terminated[outcome],
             position.epoch_state,
             position.epoch_goal,
-            position.epoch_reward + rules.manager_discounts[clock] * manager_pay,
+            position.epoch_reward + rules.manager_discounts[unsigned(clock)] * manager_pay,
             (state, goal, clock),
             action,
             outcome,
@@ -233,7 +233,7 @@ def after_step(rules: Rules, goal: int, clock: int, outcome: int) -> tuple[int, 
 def worker_pay(rules: Rules, goal: int, clock: int, row: int, outcome: int) -> float:
     """The worker's reward for an `outcome` of the state and action whose `row` is given."""
     first = goal * rules.pay_goal_stride + clock * rules.pay_clock_stride
-    pay: float = rules.pay[first + (outcome if rules.pay_by_outcome else row)]
+    pay: float = rules.pay[unsigned(first + (outcome if rules.pay_by_outcome else row))]
     return pay + 0.0  # the table may hold bytes
 
 

@@ -44,7 +44,7 @@ class AllGoalsAgent(NamedTuple):
 
     def learn(self, transition: Transition, rng: Generator) -> None:
         rules, table = self.rules, self.core.table
-        action, outcome = transition.action, transition.outcome
+        action, outcome = unsigned(transition.action), unsigned(transition.outcome)
         terminated = rules.terminated[outcome]
         state, first_goal, _ = worker_point(rules, transition.observation)
         next_state, chosen_goal, clock_now = worker_point(rules, transition.next_observation)
@@ -53,6 +53,7 @@ class AllGoalsAgent(NamedTuple):
             self.note(state, first_goal)
         if clock_now == 0 and not terminated:
             self.note(next_state, chosen_goal)
+        state, next_state = unsigned(state), unsigned(next_state)
         new_epoch_value = self.new_epoch_value(next_state)
         step_size = self.core.step_sizes.take(state, action)
         world_row = state * rules.n_actions + action
