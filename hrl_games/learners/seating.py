@@ -47,7 +47,7 @@ def _finite_where_forbidden(q: Floats, allowed: Bools) -> Floats:
     """`q` with forbidden entries below the rest of their row, where 0 times them is still 0."""
     lowest = np.where(allowed, q, np.inf).min(axis=1, keepdims=True)
     lowest = np.where(np.isfinite(lowest), lowest, 0.0)  # an error must name the entry at fault
-    return np.where(allowed, q, lowest - np.maximum(np.abs(lowest), 1.0))
+    return np.where(allowed, q, lowest - np.abs(lowest) / 2 - 1)
 
 
 def _has(thing: object, method: str) -> bool:

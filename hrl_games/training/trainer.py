@@ -1,6 +1,7 @@
 """Two agents in a game, trained a stretch at a time."""
 
 import time
+import warnings
 from collections.abc import Callable
 from functools import cached_property, partial
 from typing import Any, Literal, TypeAlias, get_args
@@ -16,7 +17,8 @@ from hrl_games.core.errors import InputError, LearnerError
 from hrl_games.core.random import stream
 from hrl_games.game.game import PLAYERS, FeudalGame, Player
 from hrl_games.game.pair import Pair
-from hrl_games.game.rules import interpreted, make_rules
+from hrl_games.game.rules import epoch_fits, interpreted, make_rules
+from hrl_games.learners.frozen import FrozenAgent
 from hrl_games.learners.protocol import Learner, Seat
 from hrl_games.learners.q_learning import QLearning
 from hrl_games.learners.seating import agent_arrays, seat_learner
@@ -98,6 +100,8 @@ class Trainer:
 
     def play_chunk(self, most: int) -> None:
         """Train for a moment: at least one episode, and at most `most`."""
+        if self.episodes == 0 and (note := self.why_manager_cannot_learn()):
+            warnings.warn(note, stacklevel=2)
         for player, responder in self._responders():
             if self.episodes % responder.every == 0:
                 response = best_response(self.game, self._stored_pair(), player)
@@ -124,6 +128,17 @@ class Trainer:
         for player, _ in self._responders():
             setattr(pair, f"{player}_q", best_response(self.game, pair, player))
         return pair
+
+    def why_manager_cannot_learn(self) -> str | None:
+        """A note, if the manager is a learner and the time limit lets no epoch count."""
+        given_its_policy = isinstance(self.agents["manager"], FrozenAgent | ResponderAgent)
+        if given_its_policy or epoch_fits(self._rules, 0):
+            return None
+        return (
+            f"max_steps is {self.max_steps:,} and the period is {self.game.period:,}, so the "
+            "manager would never learn: an epoch counts only if a whole period fits. Raise "
+            "max_steps or shorten the period"
+        )
 
     def _responders(self) -> list[tuple[Player, ResponderAgent]]:
         agents = self.agents.items()
