@@ -85,7 +85,9 @@ class Side(ABC):
     @cached_property
     def best(self) -> Valuation:
         """This player's best response to the other's policy (Eq. 7)."""
-        return Valuation.solve(self._response(), self.model.live)
+        # From zeros, news of a far reward would reach the start only one epoch at a time.
+        guess = self.model.flat.values if self.player == "manager" else None
+        return Valuation.solve(self._response(), self.model.live, guess)
 
     @cached_property
     def earned_from_start(self) -> Estimate:

@@ -23,16 +23,16 @@ def best_response(game: FeudalGame, pair: Pair, player: Player) -> Floats:
 def with_tables(play: Play) -> Pair:
     """The two policies, each with its player's optimal table against the other."""
     return Pair(
-        manager_q=manager_table(play.model, play.worker),
+        manager_q=manager_table(play.model, play.worker, play.model.flat.values),
         worker_q=worker_table(play.model, play.manager),
         **play.pair().arrays(),
     )
 
 
-def manager_table(model: Model, worker: Floats) -> Floats:
-    """[S, G] The solution of Eq. 7a against the policy `worker` [G, T, A, S]."""
+def manager_table(model: Model, worker: Floats, guess: Floats | None = None) -> Floats:
+    """[S, G] The solution of Eq. 7a against the policy `worker` [G, T, A, S], from `guess` [S]."""
     problem = model.problem("manager", model.any_goal, worker)
-    q = problem.goal_values(problem.solve(np.ones_like(model.start, bool)))
+    q = problem.goal_values(problem.solve(np.ones_like(model.start, bool), guess))
     least = q.min(axis=0, where=model.allowed, initial=np.inf)
     return state_first(np.where(model.allowed, q, least - np.abs(least) / 2 - 1))
 

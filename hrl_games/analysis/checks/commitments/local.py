@@ -36,11 +36,12 @@ def influence(play: Play, start: Floats, actions: Bools) -> Floats:
     return np.asarray((total + 0.1 * start / start.sum()) * model.live)
 
 
-def best_goals(reply: Reply) -> Ints:
-    """[S] The manager's best response to the worker's reply."""
+def best_goals(reply: Reply, guess: Floats | None = None) -> Ints:
+    """[S] The manager's best response to the worker's reply. `guess` [S] is for its values."""
     model = reply.model
     problem = reply.favourable(model.any_goal)
-    return model.any_goal.goals(problem.goal_values(problem.solve(model.live, reply.values)))
+    values = problem.solve(model.live, reply.values if guess is None else guess)
+    return model.any_goal.goals(problem.goal_values(values))
 
 
 def constant_goals(model: Model, reply: Reply) -> Iterator[Ints]:

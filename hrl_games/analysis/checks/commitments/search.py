@@ -97,7 +97,7 @@ class Search:
 
     def _plan(self) -> Iterator[None]:
         if self._same_reply:
-            self._try(local.best_goals(self.best))
+            self._try(local.best_goals(self.best, self.model.flat.values))
             yield
         yield from self._openings(4)
         if not self._affords(6):
