@@ -10,6 +10,7 @@ import numpy as np
 from hrl_games.core.arrays import Bools, Ints
 from hrl_games.game import goal_sets
 from hrl_games.game.game import FeudalGame, Player
+from hrl_games.game.terms import ENDS
 from hrl_games.worlds.graph import visited_states
 from hrl_games.worlds.layout import FLOOR, TARGET, Layout
 from hrl_games.worlds.world import World
@@ -36,6 +37,34 @@ def state_origins(old: World, new: World) -> Ints | None:
     return origins if told_apart and (origins != NEW).any() else None
 
 
+def goal_origins(old: FeudalGame, new: FeudalGame) -> Ints | None:
+    """[G] Each of `new`'s goals in `old`. `None` if the two cannot be matched.
+
+    Goals in words that coincide count as one, so a target that moves onto a doorway or off it
+    changes their number. They are then matched by their tiles, or else by their roles.
+    """
+    if old.n_goals == new.n_goals:
+        return np.arange(new.n_goals)
+    before, after = old.world.layout, new.world.layout
+    if not (before and after and old.goals and new.goals) or old.terms.aims is not None:
+        return None
+    old_tiles = [before.tiles_of(goal) for goal in old.goals]
+    new_tiles = [after.tiles_of(goal) for goal in new.goals]
+    old_roles, new_roles = _roles(old.world, old.goals), _roles(new.world, new.goals)
+    if any(
+        at not in new_tiles and not roles for at, roles in zip(old_tiles, old_roles, strict=True)
+    ):
+        return None
+    origins = []
+    for tiles, roles in zip(new_tiles, new_roles, strict=True):
+        alike = [goal for goal in range(old.n_goals) if old_tiles[goal] == tiles]
+        alike += [goal for goal in range(old.n_goals) if old_roles[goal] & roles]
+        if not alike:
+            return None
+        origins.append(alike[0])
+    return np.array(origins)
+
+
 def difference(old: FeudalGame, new: FeudalGame, player: Player = "worker") -> str | None:
     """In words, what the indices of `player`'s table stand for in `new` but did not in `old`."""
     before, after = old.world, new.world
@@ -51,7 +80,13 @@ def difference(old: FeudalGame, new: FeudalGame, player: Player = "worker") -> s
         return "it had other numbers of states or actions"
     elif fault := _other_moves(before, after):
         return fault
-    fault = _other_goals(old, new, origins) or _other_terms(old, new, origins)
+    if (old.terms.aims is None) != (new.terms.aims is None):
+        return "it had another design"
+    if old.terms.aims is not None and old.terms.names != new.terms.names:
+        return "it had another design, or another reach"
+    if (goals := goal_origins(old, new)) is None:
+        return f"it had {old.n_goals} goals, not {new.n_goals}"
+    fault = _other_goals(old, new, origins, goals) or _other_terms(old, new, origins, goals)
     if not fault and player == "worker" and old.period != new.period:
         return f"its period was {old.period}, not {new.period}"
     return fault
@@ -91,14 +126,9 @@ def _endings(world: World) -> Bools:
     return np.asarray(np.bincount(going_on, minlength=world.n_states) == 0)
 
 
-def _other_goals(old: FeudalGame, new: FeudalGame, origins: Ints) -> str | None:
-    if (old.terms.aims is None) != (new.terms.aims is None):
-        return "it had another design"
+def _other_goals(old: FeudalGame, new: FeudalGame, origins: Ints, goals: Ints) -> str | None:
     if old.terms.aims is not None:  # such goals are known by their names
-        same = (old.n_goals, old.terms.names) == (new.n_goals, new.terms.names)
-        return None if same else "it had another design, or another reach"
-    if old.n_goals != new.n_goals:
-        return f"it had {old.n_goals} goals, not {new.n_goals}{_merged_goal(old, new)}"
+        return None
     if old.goals is None or new.goals is None:
         if old.goals is not new.goals:
             return "only one of the two games has a goal rule"
@@ -109,31 +139,14 @@ def _other_goals(old: FeudalGame, new: FeudalGame, origins: Ints) -> str | None:
                 return f"goal {goal} was goal {places[pay.tobytes()]} there"
         return None
     old_roles, new_roles = _roles(old.world, old.goals), _roles(new.world, new.goals)
-    for goal, (before, after) in enumerate(zip(old.goals, new.goals, strict=True)):
+    for goal, origin in enumerate(goals.tolist()):
+        before, after = old.goals[origin], new.goals[goal]
         shared = before[np.isin(before, origins)]
         same = shared.size > 0 and set(origins[after].tolist()) - {NEW} == set(shared.tolist())
-        if not (same or old_roles[goal] & new_roles[goal]):
-            then, now = old.describe_goal(goal), new.describe_goal(goal)
+        if not (same or old_roles[origin] & new_roles[goal]):
+            then, now = old.describe_goal(origin), new.describe_goal(goal)
             return f"it had {then}, not {now}" if then != now else f"{now} held other states"
     return None
-
-
-def _merged_goal(old: FeudalGame, new: FeudalGame) -> str:
-    """Why one game has fewer goals, if its target or its start lies on another of the goals."""
-    more, fewer = (old, new) if old.n_goals > new.n_goals else (new, old)
-    if more.goals is None or not (more.world.layout and fewer.world.layout):
-        return ""
-    own_roles = _roles(more.world, more.goals)
-    for role, states in _role_states(fewer.world).items():
-        tiles = fewer.world.layout.tiles_of(states)
-        for number, goal in enumerate(more.goals):
-            lies_there = more.world.layout.tiles_of(goal) == tiles
-            if lies_there and role not in own_roles[number] and any(role in r for r in own_roles):
-                return (
-                    f". In {'this' if fewer is new else 'that'} game the {role} lies on "
-                    f"{more.describe_goal(number)}, and goals in words that coincide count as one"
-                )
-    return ""
 
 
 def _role_states(world: World) -> dict[str, Ints]:
@@ -154,7 +167,7 @@ def _roles(world: World, goals: tuple[Ints, ...]) -> list[set[str]]:
     ]
 
 
-def _other_terms(old: FeudalGame, new: FeudalGame, origins: Ints) -> str | None:
+def _other_terms(old: FeudalGame, new: FeudalGame, origins: Ints, goals: Ints) -> str | None:
     """Terms are compared away from a target or a start that has moved, as they follow it."""
     if old.worker_horizon != new.worker_horizon:
         return f"its worker_horizon was {old.worker_horizon!r}"
@@ -176,10 +189,12 @@ def _other_terms(old: FeudalGame, new: FeudalGame, origins: Ints) -> str | None:
     going_on = np.flatnonzero(~old.world.terminated)
     listed = (old.world.row * old.n_states + old.world.next_state)[going_on]
     _, in_old, in_new = np.intersect1d(listed, as_old[kept], return_indices=True)
-    if (_onward(old)[:, going_on[in_old]] != _onward(new)[:, kept[in_new]]).any():
+    onward = _onward(new)[:, kept[in_new]]
+    onward = np.where(onward == ENDS, ENDS, goals[onward])
+    if (_onward(old)[np.ix_(goals, going_on[in_old])] != onward).any():
         return "its epochs ended, or its goals moved, at other steps"
     follows_target = "target" in moved and new.terms.aims is not None
-    if not follows_target and (old.allowed[origins] != new.allowed)[steady].any():
+    if not follows_target and (old.allowed[np.ix_(origins, goals)] != new.allowed)[steady].any():
         return "it allowed other goals"
     return None
 

@@ -150,6 +150,18 @@ def test_the_target_may_move_to_any_tile(game):
         assert difference(at((4, 2)), at(tile)) is None
 
 
+@pytest.mark.parametrize("arrival", [False, True])
+@pytest.mark.parametrize(("old", "new", "goals"), [([4, 2], [2, 1], [1]), ([2, 1], [4, 2], [0, 0])])
+def test_the_target_may_move_onto_a_doorway_and_off_it(
+    start_from, tmp_path, old, new, goals, arrival
+):
+    game = {"map": DOORWAY, "game.goals": "target+doorways+start"}
+    game |= {"game.ends_on_arrival": arrival, "world.target": old}
+    kept = hg.run_experiment(start_from(game, {"world.target": new})).pair.worker_q
+    saved = hg.open_run(tmp_path / "old").pair.worker_q
+    np.testing.assert_array_equal(kept, saved[:, [*goals, -1]])
+
+
 def test_the_target_of_options_may_move_without_a_map():
     def chain(end):
         steps = np.eye(40)[np.clip(np.arange(40)[:, None] + [-1, 1], 0, 39)]
@@ -176,7 +188,7 @@ def test_a_frozen_manager_gives_only_what_the_new_game_allows(tmp_path):
 @pytest.mark.parametrize(
     ("old", "new", "fault"),
     [
-        ({"map": DOORWAY}, {"world.target": [2, 1]}, r"target lies on goal 1 at tile \(2, 1\)"),
+        ({"map": DOORWAY}, {"game.goals": "target"}, "it had 2 goals, not 1$"),
         ({"game.design": "options"}, {"game.design": "relative"}, "another design"),
         ({"game.design": "relative"}, {"game.reach": 3}, "another reach$"),
         ({}, {"game.period": 3}, "its period was 5, not 3$"),
