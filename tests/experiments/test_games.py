@@ -59,3 +59,33 @@ def test_a_legend_comes_through_the_settings(tmp_path):
     hg.run_experiment(hg.load_settings(SHORT, changes), tmp_path / "a", pictures=False)
     assert hg.open_run(tmp_path / "a").settings.world.legend == legend
     assert hg.run_experiment(tmp_path / "a").game.world.layout.rows == ("..#LG", ".....")
+
+
+def test_what_one_world_or_design_chose_is_not_imposed_on_another(tmp_path):
+    (tmp_path / "map.txt").write_text("S.G")
+    given = {"world.name": str(tmp_path / "map.txt"), "world.step_reward": 0.0, "game.period": 10}
+    hg.run_experiment(hg.load_settings(SHORT, given), tmp_path / "a", pictures=False)
+    for change in ({"world.name": "classic-four-rooms"}, {"game.design": "options"}):
+        repeated = hg.run_experiment(hg.load_settings(tmp_path / "a", change)).settings
+        fresh = hg.run_experiment(hg.load_settings(SHORT, given | change)).settings
+        assert (repeated.game, repeated.world.given("name")) == (
+            fresh.game,
+            fresh.world.given("name"),
+        )
+        assert repeated.game.period == 10
+    assert repeated.game.goals is None
+
+
+def test_a_choice_that_is_set_again_or_edited_is_kept():
+    resolved = hg.run_experiment(hg.load_settings(SHORT)).settings
+    edited = resolved.changed({"game.period": 5}).given()
+    edited["game"]["worker_discount"] = 0.5
+    other = hg.load_settings(edited, {"game.design": "options"})
+    assert other.game.given() == {"design": "options", "period": 5, "worker_discount": 0.5}
+
+
+def test_a_run_with_no_record_of_its_choices_still_drops_its_maps_defaults(tmp_path):
+    (tmp_path / "map.txt").write_text("S.G")
+    run = hg.run_experiment(hg.load_settings(SHORT, {"world.name": str(tmp_path / "map.txt")}))
+    other = run.settings.changed({"chosen": None}).changed({"world.name": "classic-four-rooms"})
+    assert hg.run_experiment(other).settings.world.slip == 1 / 3

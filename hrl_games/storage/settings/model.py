@@ -3,7 +3,7 @@
 Validating them imports nothing that they name.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from numbers import Real
 from pathlib import Path
 from typing import Annotated, Any, Self, TypeAlias
@@ -21,13 +21,13 @@ from pydantic import (
 )
 
 from hrl_games.analysis.checks.report import CHECKS
-from hrl_games.core.errors import InputError
 from hrl_games.game.defaults import DESIGNS
 from hrl_games.game.game import HORIZONS, PLAYERS, Player
 from hrl_games.game.goals import RULES
 from hrl_games.game.rules import MOST_STEPS
 from hrl_games.learners.schedules import COUNTS
-from hrl_games.storage.settings.own_defaults import RANDOM, learner_defaults, world_defaults
+from hrl_games.storage.settings.changes import RIVALS, has_rival, with_changes
+from hrl_games.storage.settings.own_defaults import RANDOM
 from hrl_games.storage.settings.schema import (
     FROM_PATH,
     Discount,
@@ -44,14 +44,6 @@ from hrl_games.worlds.catalog import FOUR_ROOMS
 from hrl_games.worlds.layout import HEADINGS
 
 NEVER, DEFAULT_SEEDS = "never", 10
-
-# Setting one of a group drops the others, so that a flag can override a file.
-_RIVALS = ({"epsilon", "temperature"}, {"initial", "optimism", "initial_from"})
-# A change to one of these keys voids what was chosen in these tables.
-_DECIDES = {
-    "world.name": ("world", "game"),
-    **dict.fromkeys(("game.design", "game.ends_on_arrival", "game.reach", "game.flat"), ("game",)),
-}
 
 
 def _tile(value: Any) -> Any:
@@ -190,7 +182,7 @@ class SeatSettings(Section):
 
     @model_validator(mode="after")
     def _no_rivals(self) -> Self:
-        for rivals in _RIVALS:
+        for rivals in RIVALS:
             if len(both := sorted(rivals & set(self.given()))) > 1:
                 raise ValueError(f"give only one of {' and '.join(both)}")
         return self
@@ -257,25 +249,12 @@ class Settings(Section):
 
         A table, as in `{"game": {"period": 3}}`, replaces all of that table.
         """
-        data = self.given()
-        _drop_own_defaults(data, changes)
-        _drop_chosen(data, changes)
-        for key, value in changes.items():
-            *path, name = key.split(".")
-            table = data
-            for part in path:
-                if not isinstance(table := table.setdefault(part, {}), dict):
-                    raise InputError(f"{key} is not a setting: {part} is not a table")
-            table.pop(name, None)
-            if value is not None:
-                table[name] = value
-                _drop_rivals(data, key, changes)
-        return self.from_dict(data)
+        return self.from_dict(with_changes(self.given(), changes))
 
     def with_defaults(self, defaults: Mapping[str, Any]) -> Self:
         """A copy with those of the dotted `defaults` that nothing here sets or contradicts."""
         given = dotted(self.given())
-        taken = {key for key in defaults if key in given or _has_rival(self.given(), key)}
+        taken = {key for key in defaults if key in given or has_rival(self.given(), key)}
         return self.changed({key: defaults[key] for key in defaults if key not in taken})
 
     def with_chosen(self, values: Mapping[str, Any]) -> Self:
@@ -299,57 +278,3 @@ class Settings(Section):
     def learner_code(self) -> list[str]:
         """Each `module:Name` that is a learner."""
         return [name for player in PLAYERS if ":" in (name := self.seat(player).learner or "")]
-
-
-def _rivals(key: str) -> tuple[str, set[str]]:
-    """The seat that `key` is in, and the keys there that cannot stand beside it."""
-    player, name, *_ = *key.split("."), ""
-    group = next((group for group in _RIVALS if player in PLAYERS and name in group), set())
-    return player, group - {name}
-
-
-def _has_rival(data: dict[str, Any], key: str) -> bool:
-    player, rivals = _rivals(key)
-    return any(rival in data[player] for rival in rivals)
-
-
-def _drop_rivals(data: dict[str, Any], key: str, changes: Mapping[str, Any]) -> None:
-    player, rivals = _rivals(key)
-    for rival in rivals:
-        if changes.get(f"{player}.{rival}") is None:
-            data[player].pop(rival, None)
-
-
-def _drop_chosen(data: dict[str, Any], changes: Mapping[str, Any]) -> None:
-    """What one world or design chose for itself is not imposed on another."""
-    now, void = dotted(data), set[str]()
-    for key, value in dotted(changes).items():
-        if key in _DECIDES and value != now.get(key):
-            void.update(_DECIDES[key])
-    if "world" in changes:
-        void.add("game")
-    for name, record in data.get("chosen", {}).items():
-        for key in list(record):
-            if name in void and data[name].get(key) == record[key]:
-                data[name].pop(key, None)
-            if name in void or name in changes or f"{name}.{key}" in changes:
-                del record[key]
-
-
-def _drop_own_defaults(data: dict[str, Any], changes: Mapping[str, Any]) -> None:
-    """Drop the defaults of a learner that is replaced, and of a world where `chosen` is missing."""
-
-    def drop(table: dict[str, Any], old: dict[str, Any], kept: Iterable[str]) -> None:
-        for key in old.keys() - kept:
-            if table.get(key) == old[key]:
-                del table[key]
-
-    name, world = changes.get("world.name"), data["world"]
-    if isinstance(name, str | Path) and len(world) > 1 and "chosen" not in data:
-        old = world_defaults(world["name"])
-        filled_in = old.keys() <= world.keys()
-        drop(world, old, () if filled_in else world_defaults(str(name)))
-    for player in PLAYERS:
-        if f"{player}.learner" in changes and (options := data[player].get("options")):
-            names = data[player].get("learner"), changes[f"{player}.learner"]
-            drop(options, *(learner_defaults(str(name)) for name in names))
