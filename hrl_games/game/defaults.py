@@ -135,7 +135,9 @@ def _require_fit(given: Choices) -> None:
 
 def _designed_goals(world: World, given: Choices, discount: float) -> tuple[GoalRule, Choices]:
     """The goals of "options" or "relative"."""
-    given = given.filled(rule="toward", world_weight=0.0, worker_discount=GOAL_DISCOUNT)
+    given = given.filled(rule="toward", worker_discount=GOAL_DISCOUNT)
+    if given.world_weight is None:
+        given = given._replace(world_weight=_heeding(world, discount))
     assert given.rule is not None and given.world_weight is not None  # noqa: PT018
     paying = goal_rule(given.rule, [0], given.world_weight, discount)
     room = partial(require_room, world, period=given.period or SHARED_PERIOD)
@@ -222,6 +224,18 @@ def _holds_target(world: World, rule: GoalRule) -> bool:
         return np.array_equal(goal[visited[goal]], target)
 
     return any(map(is_target, rule.resolve(world)))
+
+
+def _heeding(world: World, discount: float) -> float:
+    """A weight at which the range of the world's rewards is worth one step toward a goal.
+
+    It is 0 where the worker need heed nothing on its way, such as a cliff that it may slip over.
+    """
+    live = live_outcomes(world)
+    on_the_way = world.reward[live & ~goal_sets.best_outcomes(world)]
+    if (on_the_way == on_the_way[:1]).all() or heading_there_is_best(world, discount):
+        return 0.0
+    return float(1 / np.ptp(world.reward[live]))
 
 
 def _outweighing(world: World, rule: str, worker_discount: float) -> float:

@@ -7,6 +7,7 @@ import hrl_games as hg
 from hrl_games.game.goals import RULES
 from hrl_games.game.variants import variant
 from tests.designs import designed
+from tests.maps import best_value
 
 LINE = hg.World.from_map("S...G")
 
@@ -81,6 +82,13 @@ def test_key_door_and_target_lead_a_trained_pair_through_door_key(rule, episodes
 def test_what_does_not_fit_a_design_is_named(options, message):
     with pytest.raises(hg.InputError, match=message):
         hg.default_game(LINE, **options)
+
+
+@pytest.mark.parametrize("design", ["options", "relative"])
+def test_a_worker_heeds_a_cliff_that_it_may_slip_over(design):
+    game = hg.default_game(hg.load_world("CliffWalkingSlippery-v1"), design=design)
+    # Never to arrive and never to fall is worth -100, and each fall costs as much again.
+    assert best_value(game) > -100
 
 
 @pytest.mark.parametrize("design", ["options", "relative"])

@@ -1,6 +1,7 @@
 """The design "options", against maps worked out by hand and against the flat optimum."""
 
 import numpy as np
+import pettingzoo
 import pytest
 
 import hrl_games as hg
@@ -105,3 +106,9 @@ def test_one_way_moves_never_strand_the_start():
 def test_a_trained_pair_takes_the_shortest_way(rule):
     game = options(hg.World.from_map(ROOMS), rule=rule)
     assert hg.check(game, hg.train(game).pair).value.manager == pytest.approx(0.99**11)
+
+
+def test_the_registered_environment_takes_a_design():
+    env = pettingzoo.make("aec", "hrl_games/four_rooms-v0", design="options")
+    env.reset(seed=0)
+    assert env.last()[4]["action_mask"].tolist() == [1, 1, 1, 0, 0]  # target, east and south
