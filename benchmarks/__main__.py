@@ -4,7 +4,16 @@ import subprocess
 import sys
 
 BESIDE_PEERS = ("training", "best_response", "environment", "commands")
-OTHERS = ("default_run", "learners", "adapters", "solvers", "sweep", "worlds", "minigrid_ids")
+OTHERS = (
+    "default_run",
+    "designs",
+    "learners",
+    "adapters",
+    "solvers",
+    "sweep",
+    "worlds",
+    "minigrid_ids",
+)
 
 names = sys.argv[1:] or BESIDE_PEERS
 if names == ["all"]:

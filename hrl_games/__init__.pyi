@@ -19,6 +19,8 @@ from .analysis.values.returns import optimal_return as optimal_return
 from .core.errors import InputError as InputError
 from .core.errors import LearnerError as LearnerError
 from .core.errors import TooLargeError as TooLargeError
+from .experiments.comparison import Comparison as Comparison
+from .experiments.comparison import compare_designs as compare_designs
 from .experiments.executors import parallel_map as parallel_map
 from .experiments.experiment import Result as Result
 from .experiments.metrics import LogMetrics as LogMetrics

@@ -217,6 +217,20 @@ def settings_from(file: Path | None, changes: Changes) -> "Settings":
     return load_settings(file, changes)
 
 
+def game_settings(source: str | None, changes: Changes, trust: bool) -> "Settings":
+    """The settings of a command that trains nothing, whose argument may also be a world."""
+    from hrl_games.storage.settings.file import load_settings, require_trust
+
+    if source and not (source.lower().endswith(".toml") or Path(source).is_dir()):
+        if "world.name" in changes:
+            raise InputError(f"give {source} or --world, not both")
+        source, changes = None, {"world.name": source, **changes}
+    unused = ("manager", "worker", "sweep")  # they play no part, so they need no trust
+    settings = load_settings(source, changes).changed(dict.fromkeys(unused))
+    require_trust(settings, consent([settings], changes, trust))
+    return settings
+
+
 def consent(settings: Iterable["Settings"], typed: Mapping[str, Any], trust: bool) -> list[str]:
     """The code that may be imported: what the user typed, and with `trust` what a file names."""
     from hrl_games.storage.settings.schema import dotted

@@ -117,7 +117,9 @@ def _show(result: "Result", json: bool) -> None:
     }
     unit = "episode" if result.episodes == 1 else "episodes"
     game = result.settings.game.given()
-    print("Game:", ", ".join(f"{key} {_brief(value)}" for key, value in game.items()) + ".")
+    line = ", ".join(f"{key} {_brief(value)}" for key, value in game.items())
+    used = ", ".join(result.game.options_used())
+    print(f"Game: {line}{used and '; it uses '}{used}.")
     print(f"Trained for {result.episodes:,} {unit}{endings.get(result.ending, '')}.")
     print(
         f"Greedy return: {result.greedy_return:.6g} in {training.max_steps:,} steps. "

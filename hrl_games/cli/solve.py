@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from hrl_games.cli import options
-from hrl_games.cli.options import Changes, Json, Trusted, consent, value_of, with_flags
+from hrl_games.cli.options import Changes, Json, Trusted, game_settings, value_of, with_flags
 from hrl_games.cli.output import clean_stdout, note, print_json, print_report
 from hrl_games.core.errors import InputError
 
@@ -72,7 +72,6 @@ def solve(
 def _game(source: str | None, changes: Changes, trust: bool) -> "FeudalGame":
     from hrl_games.experiments.games import build_game
     from hrl_games.storage.run_folder import SavedRun
-    from hrl_games.storage.settings.file import load_settings, require_trust
 
     if source and Path(source).is_dir():
         if changes:
@@ -80,11 +79,4 @@ def _game(source: str | None, changes: Changes, trust: bool) -> "FeudalGame":
                 f"a run's game is solved as it is; to change it, give {source}/game.npz"
             )
         return SavedRun(source).game
-    if source and not source.lower().endswith(".toml"):
-        if "world.name" in changes:
-            raise InputError(f"give {source} or --world, not both")
-        source, changes = None, {"world.name": source, **changes}
-    seats = ("manager", "worker", "sweep")  # they play no part, so they need no trust
-    settings = load_settings(source, changes).changed(dict.fromkeys(seats))
-    require_trust(settings, consent([settings], changes, trust))
-    return build_game(settings)[0]
+    return build_game(game_settings(source, changes, trust))[0]

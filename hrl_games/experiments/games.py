@@ -5,7 +5,7 @@ from typing import Any
 
 from hrl_games.core.errors import InputError, blaming
 from hrl_games.core.npz import read_npz
-from hrl_games.game.defaults import Choices, choose_game
+from hrl_games.game.defaults import DESIGNS, Choices, choose_game
 from hrl_games.game.gallery import GALLERY, gallery_game, random_game
 from hrl_games.game.game import FeudalGame
 from hrl_games.game.presets import choose_four_rooms, flat_game
@@ -15,6 +15,13 @@ from hrl_games.storage.settings.model import Settings
 from hrl_games.storage.settings.own_defaults import RANDOM, world_defaults
 from hrl_games.worlds.catalog import FOUR_ROOMS, MAPS, is_file_name, load_world
 from hrl_games.worlds.options import defaults_of, suggestion
+
+_FAR_ROOM = {"world.green": [17, 17], "game.goals": "target+doorways"}
+_ONE_DESIGN_ONLY = {
+    "game.goals": "paper",
+    "game.ends_on_arrival": "paper",
+    "game.reach": "relative",
+}
 
 
 def resolve_game(settings: Settings) -> tuple[Settings, FeudalGame]:
@@ -52,6 +59,27 @@ def build_game(settings: Settings) -> tuple[FeudalGame, dict[str, Any]]:
         for key in own
         if own[key] is not None
     }
+
+
+def design_games(settings: Settings, only: str | None = None) -> dict[str, FeudalGame]:
+    """The game of anchored `settings` in each design that the world admits, or in `only` one.
+
+    A setting that belongs to one design goes to that one. Four Rooms has its target in the far
+    room unless `settings` say otherwise, and in "paper" the goals that lead there.
+    """
+    games: dict[str, FeudalGame] = {}
+    for design in [only] if only else DESIGNS:
+        if design == "relative" and any(game.world.layout is None for game in games.values()):
+            break
+        own = settings.changed({"game.design": design})
+        foreign = dict.fromkeys(key for key, owner in _ONE_DESIGN_ONLY.items() if owner != design)
+        own = own if only else own.changed(foreign)
+        if own.world.name == FOUR_ROOMS and not world_options(own).get("first_room"):
+            own = own.with_defaults(
+                {key: to for key, to in _FAR_ROOM.items() if key not in foreign}
+            )
+        games[design] = build_game(own)[0]
+    return games
 
 
 def _game(
