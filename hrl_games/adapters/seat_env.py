@@ -157,7 +157,8 @@ class SeatEnv(gymnasium.Env[Any, Any]):
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
         if seed is not None or not self._goes_on:
-            self._begin(seed)
+            with order.explaining_goals(self.game):
+                self._begin(seed)
         self._goes_on = False
         return self._show(), {"action_mask": self._mask()}
 
@@ -165,7 +166,10 @@ class SeatEnv(gymnasium.Env[Any, Any]):
         if not self._under_way:
             raise InputError("no episode is under way; call reset() first")
         play = self._manage if self.player == "manager" else self._work
-        reward, discount, world_reward, out_of_time = play(action)
+        try:  # quicker than `explaining_goals`
+            reward, discount, world_reward, out_of_time = play(action)
+        except order.ForbiddenGoalError as error:
+            raise error.explained(self.game) from None
         terminated = self.position.terminated or discount == 0 < self._discount
         self._under_way = not (self.position.terminated or out_of_time)
         self._goes_on = terminated and self._under_way

@@ -98,6 +98,12 @@ def goal_row(dynamics: Dynamics, goal: int) -> int:
 
 
 @inlined
+def going_cells(dynamics: Dynamics, n_states: int, clock: int, period: int) -> int:
+    """A step at `clock` leaves the epoch running if its next cell is below this number."""
+    return dynamics.group * n_states if clock + 1 < period else 0
+
+
+@inlined
 def back_up(
     dynamics: Dynamics,
     goal: int,

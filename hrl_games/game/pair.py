@@ -113,6 +113,13 @@ def greedy_policy(q: Floats, allowed: Bools | None = None) -> Floats:
     return policy.reshape(q.shape)
 
 
+def forbidden_last(q: Floats, allowed: Bools) -> Floats:
+    """`q` [S, G] with forbidden entries below the rest of their row, yet finite, unlike `-inf`."""
+    lowest = np.where(allowed, q, np.inf).min(axis=1, keepdims=True)
+    lowest = np.where(np.isfinite(lowest), lowest, 0.0)  # an error must name the entry at fault
+    return np.where(allowed, q, lowest - np.abs(lowest) / 2 - 1)
+
+
 @kernel
 def _share_among_maxima(q: Floats, policy: Floats) -> None:
     for row in range(q.shape[0]):

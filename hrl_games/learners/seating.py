@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from hrl_games.core.arrays import Bools, Floats
 from hrl_games.core.errors import LearnerError
+from hrl_games.game.pair import forbidden_last
 from hrl_games.learners.protocol import Agent, Learner, Seat
 
 _READERS = {"q_table": "q", "policy": "policy", "visits": "visits"}
@@ -38,16 +38,9 @@ def agent_arrays(agent: Agent, seat: Seat) -> dict[str, Any]:
             array = np.asarray(getattr(agent, method)())
             table = seat.as_table(f"the {seat.player}'s {method}()", array)
             if kind == "q" and seat.masked:
-                table = _finite_where_forbidden(table, seat.allowed)
+                table = forbidden_last(table, seat.allowed)
             arrays[f"{seat.player}_{kind}"] = table.reshape(shape)
     return arrays
-
-
-def _finite_where_forbidden(q: Floats, allowed: Bools) -> Floats:
-    """`q` with forbidden entries below the rest of their row, where 0 times them is still 0."""
-    lowest = np.where(allowed, q, np.inf).min(axis=1, keepdims=True)
-    lowest = np.where(np.isfinite(lowest), lowest, 0.0)  # an error must name the entry at fault
-    return np.where(allowed, q, lowest - np.abs(lowest) / 2 - 1)
 
 
 def _has(thing: object, method: str) -> bool:

@@ -9,12 +9,11 @@ import numpy as np
 
 from hrl_games.core.errors import InputError
 from hrl_games.game.rules import Rules
-from hrl_games.learners.migrations import with_named_fields
 from hrl_games.learners.protocol import Seat
 from hrl_games.learners.schedules import StepSizes
 from hrl_games.learners.tables import Table, make_table
 from hrl_games.storage.arrays import VERSION, Arrays
-from hrl_games.storage.migrations import with_gaps
+from hrl_games.storage.migrations import with_gaps, with_named_fields
 from hrl_games.storage.user_code import Digests
 from hrl_games.training.history import Measurement
 from hrl_games.training.trainer import Trainer

@@ -1,7 +1,9 @@
-"""What stored results lack if they were saved before it was measured."""
+"""Bring what an earlier release stored into the form that this one reads."""
 
 from collections.abc import Mapping
 from typing import Any
+
+import numpy as np
 
 from hrl_games.game.game import PLAYERS
 
@@ -18,6 +20,17 @@ def with_gaps(record: Mapping[str, Any]) -> dict[str, Any]:
     figures = [(record.get(f"{p}_value"), record.get(f"{p}_gain")) for p in PLAYERS]
     gaps = [_gap(value, gain) for value, gain in figures if value is not None and gain is not None]
     return {**record, "relative_gap": max(gaps, default=None), "relative_gap_everywhere": None}
+
+
+def with_named_fields(arrays: Mapping[str, Any]) -> dict[str, Any]:
+    """A checkpoint's `arrays`, and each explorer's `level` under the names of its parts."""
+    named = {}
+    for key, level in arrays.items():
+        if key.endswith(".explorer.level"):
+            fields = ("temperature",) if np.size(level) == 1 else ("epsilon", "credit")
+            for place, field in enumerate(fields):
+                named[key.removesuffix("level") + field] = np.ravel(level)[place : place + 1]
+    return named | dict(arrays)
 
 
 def _gap(value: float, gain: float) -> float:

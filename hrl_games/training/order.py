@@ -53,6 +53,13 @@ class ForbiddenGoalError(LearnerError):
         state, goal = self.args
         return f"the manager's act returned goal {goal}, which is not allowed in state {state}"
 
+    def explained(self, game: FeudalGame) -> LearnerError:
+        state, goal = map(int, self.args)
+        return LearnerError(
+            f"the manager's act returned {goal}, but {game.forbidden(state, goal)}. "
+            "A learner finds them in seat.allowed"
+        )
+
 
 @contextmanager
 def explaining_goals(game: FeudalGame) -> Iterator[None]:
@@ -60,11 +67,7 @@ def explaining_goals(game: FeudalGame) -> Iterator[None]:
     try:
         yield
     except ForbiddenGoalError as error:
-        state, goal = map(int, error.args)
-        raise LearnerError(
-            f"the manager's act returned {goal}, but {game.forbidden(state, goal)}. "
-            "A learner finds them in seat.allowed"
-        ) from None
+        raise error.explained(game) from None
 
 
 @inlined

@@ -136,6 +136,25 @@ def test_each_view_refuses_a_forbidden_goal_and_plays_on():
         play(1 - goal)
 
 
+class Stubborn(hg.Frozen):
+    def bind(self, seat):
+        return super().bind(hg.Seat(ring([1, 2]), "manager"))
+
+
+@pytest.mark.parametrize("state", [0, 1])
+def test_a_forbidden_goal_from_the_other_seat_is_explained(state):
+    game = with_options(ring([1, 2]), allowed=np.arange(2)[:, None] != [state, 2])
+    env = hg.SeatEnv(game, "worker", Stubborn(playing(game, 0, goal=0)))
+
+    def play():
+        env.reset()
+        for _ in range(3):
+            env.step(0)
+
+    with pytest.raises(hg.LearnerError, match=f"in state {state}; the goals allowed there are 1"):
+        play()
+
+
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("mix", [OPTIONS, OPTIONS[:4]], ids=["epoch", "game"])
 @pytest.mark.parametrize("options", [{}, {"observations": "factored", "equal_spaces": True}])

@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 
 import hrl_games as hg
-from hrl_games.learners.migrations import with_named_fields
 from tests.games import ring
 
 
@@ -12,16 +11,6 @@ def test_one_update_is_equation_8():
     )
     agent.learn(hg.Transition(0, 1, 4.0, 0.5, 1, -1), np.random.default_rng(0))
     assert agent.q_table().tolist() == [[1, 2 + 0.25 * (4 + 0.5 * 5 - 2)], [5, 3]]
-
-
-def test_an_explorers_stored_level_gets_the_names_of_its_parts():
-    stored = {"worker.core.explorer.level": [0.1, 2.5], "manager.explorer.level": [3.0]}
-    found = {key: list(value) for key, value in with_named_fields(stored).items()}
-    assert found == stored | {
-        "worker.core.explorer.epsilon": [0.1],
-        "worker.core.explorer.credit": [2.5],
-        "manager.explorer.temperature": [3.0],
-    }
 
 
 def test_the_ceiling_is_the_value_of_a_lap():

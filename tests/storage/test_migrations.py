@@ -11,7 +11,7 @@ import hrl_games as hg
 from hrl_games.experiments import games
 from hrl_games.plots.folders import draw_folder
 from hrl_games.storage.manifest import read_manifest
-from hrl_games.storage.migrations import with_gaps
+from hrl_games.storage.migrations import with_gaps, with_named_fields
 
 
 @pytest.fixture
@@ -112,3 +112,13 @@ def test_a_sweep_keeps_its_rows_until_new_runs_would_be_pooled_with_them(stored)
     assert None not in [row["pure_stackelberg_start"] for row in again]
     kept = [row["manager_value"] for row in again if row["seed"] < 2]
     assert kept == pytest.approx([row["manager_value"] for row in rows])
+
+
+def test_an_explorers_stored_level_gets_the_names_of_its_parts():
+    stored = {"worker.core.explorer.level": [0.1, 2.5], "manager.explorer.level": [3.0]}
+    found = {key: list(value) for key, value in with_named_fields(stored).items()}
+    assert found == stored | {
+        "worker.core.explorer.epsilon": [0.1],
+        "worker.core.explorer.credit": [2.5],
+        "manager.explorer.temperature": [3.0],
+    }

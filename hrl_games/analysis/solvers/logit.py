@@ -16,7 +16,7 @@ from hrl_games.analysis.values.play import Play
 from hrl_games.compiled.jit import kernel
 from hrl_games.compiled.machine import power
 from hrl_games.core.arrays import Bools, Floats, Ints
-from hrl_games.game.backup import Dynamics, goal_row, q_values
+from hrl_games.game.backup import Dynamics, goal_row, going_cells, q_values
 
 _NEGLIGIBLE = 1e-14
 
@@ -203,7 +203,7 @@ def _value_derivatives(
             now[(given - leader) * n_states + live[row], 0] = 1.0
             for clock in range(period):
                 work += n_cells
-                going = n_cells if clock < period - 1 else 0
+                going = going_cells(dynamics, n_states, clock, period)
                 patience, own = power(manager_discount, clock), power(worker_discount, clock + 1)
                 for cell in range(n_cells):
                     chance, pull = now[cell, 0], now[cell, 1]

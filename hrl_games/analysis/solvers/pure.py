@@ -45,7 +45,7 @@ def pure_equilibria(game: FeudalGame) -> list[Pair]:
 def enumeration_size(model: Model) -> float:
     """Manager policies x goals x period x outcomes, which the time is proportional to."""
     digits = min(model.log_commitments, 40)
-    return 10**digits * _sweep_size(model) if digits else 1.0
+    return 10**digits * model.sweep_size if digits else 1.0
 
 
 def pure_plays(model: Model) -> list[Play]:
@@ -62,10 +62,6 @@ def pure_plays(model: Model) -> list[Play]:
     return [play for _, play in sorted(found, key=lambda entry: entry[0])]
 
 
-def _sweep_size(model: Model) -> int:
-    return model.game.n_goals * model.game.period * len(model.dynamics.target)
-
-
 def _choices(model: Model) -> Ints:
     """How many goals are allowed in each live state."""
     return np.asarray(model.allowed.sum(axis=0)[model.live])
@@ -76,7 +72,7 @@ def _candidates(model: Model) -> list[Ints]:
     n_goals, live = model.game.n_goals, np.flatnonzero(model.live)
     choices = _choices(model)
     strides = np.cumprod(choices[::-1])[::-1] // choices
-    total, batch = math.prod(choices.tolist()), max(1, min(2**18 // _sweep_size(model), 512))
+    total, batch = math.prod(choices.tolist()), max(1, min(2**18 // model.sweep_size, 512))
     kept = []
     for first in range(0, total, batch):
         numbers = np.arange(first, min(first + batch, total))

@@ -6,7 +6,7 @@ from hrl_games.analysis.values.model import Model, state_first
 from hrl_games.analysis.values.play import Play
 from hrl_games.core.arrays import Floats
 from hrl_games.game.game import FeudalGame, Player, check_player
-from hrl_games.game.pair import Pair
+from hrl_games.game.pair import Pair, forbidden_last
 
 
 def best_response(game: FeudalGame, pair: Pair, player: Player) -> Floats:
@@ -33,8 +33,7 @@ def manager_table(model: Model, worker: Floats, guess: Floats | None = None) -> 
     """[S, G] The solution of Eq. 7a against the policy `worker` [G, T, A, S], from `guess` [S]."""
     problem = model.problem("manager", model.any_goal, worker)
     q = problem.goal_values(problem.solve(np.ones_like(model.start, bool), guess))
-    least = q.min(axis=0, where=model.allowed, initial=np.inf)
-    return state_first(np.where(model.allowed, q, least - np.abs(least) / 2 - 1))
+    return forbidden_last(state_first(q), model.game.allowed)
 
 
 def worker_table(model: Model, manager: Floats) -> Floats:

@@ -5,7 +5,7 @@ import numpy as np
 from hrl_games.compiled.jit import inlined, kernel
 from hrl_games.compiled.machine import unsigned
 from hrl_games.core.arrays import Bools, Floats
-from hrl_games.game.backup import Dynamics, Indices, goal_row
+from hrl_games.game.backup import Dynamics, Indices, goal_row, going_cells
 
 Index = int | np.uint32
 
@@ -58,7 +58,7 @@ def epoch_matrix(
                             dynamics.cell[goal_row(dynamics, goal), move],
                         )
                         work += 1
-                        if cell >= n_cells or clock == period - 1:
+                        if cell >= going_cells(dynamics, n_states, clock, period):
                             flow, end = amount * factors[clock], target[move]
                             n_ends[layer] = _add(ended, ends, layer, n_ends[layer], end, flow)
                             break
@@ -66,7 +66,7 @@ def epoch_matrix(
                 mass[0, cell], held[0, 0], count, n_ended = amount, cell, 1, n_ends[layer]
                 for clock in range(period):
                     here, found = clock & 1, 0
-                    going = n_cells if clock < period - 1 else 0
+                    going = going_cells(dynamics, n_states, clock, period)
                     for place in range(count):
                         cell = held[here, place]
                         amount, mass[here, cell] = mass[here, cell], 0.0
@@ -135,7 +135,7 @@ def mark_reached(
                         held[0, count] = block * n_states + origin
                         count += 1
             for clock in range(period if count else 0):
-                going, found = group * n_states if clock < period - 1 else 0, 0
+                going, found = going_cells(dynamics, n_states, clock, period), 0
                 for place in range(count):
                     goal, state = goal_and_state(dynamics, leader, held[clock & 1, place], n_states)
                     cells = dynamics.cell[goal_row(dynamics, goal)]

@@ -82,6 +82,11 @@ class Model:
         return math.fsum(np.log10(self.allowed.sum(axis=0)[self.live]))
 
     @property
+    def sweep_size(self) -> int:
+        """Goals x period x outcomes: the work of one sweep."""
+        return self.game.n_goals * self.game.period * len(self.dynamics.target)
+
+    @property
     def any_goal(self) -> BestOf:
         return BestOf(self.allowed)
 

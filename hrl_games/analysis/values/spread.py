@@ -6,7 +6,7 @@ import numpy as np
 
 from hrl_games.compiled.jit import kernel
 from hrl_games.core.arrays import Floats, Ints
-from hrl_games.game.backup import Dynamics, goal_row
+from hrl_games.game.backup import Dynamics, goal_row, going_cells
 
 _CALL_WORK = 2**24
 """The most work in one call of the kernel, since Ctrl-C waits for it."""
@@ -79,7 +79,7 @@ def _play(
             amount, mass[here, point] = mass[here, point], 0.0
             clock, goal = divmod(point // n_states, n_goals)
             state, cells = point % n_states, dynamics.cell[goal_row(dynamics, goal)]
-            going = dynamics.group * n_states if clock < period - 1 else 0
+            going = going_cells(dynamics, n_states, clock, period)
             onward = ((clock + 1) * n_goals + (goal if dynamics.group == 1 else 0)) * n_states
             for action in range(n_actions):
                 share = amount * worker[goal, clock, action, state]

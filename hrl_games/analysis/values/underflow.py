@@ -7,7 +7,7 @@ from hrl_games.analysis.values.precision import TINY
 from hrl_games.analysis.values.problem import Problem
 from hrl_games.compiled.jit import kernel
 from hrl_games.core.arrays import Bools, Floats, Ints
-from hrl_games.game.backup import outcomes_of
+from hrl_games.game.backup import going_cells, outcomes_of
 
 
 def smallest(array: Floats) -> float:
@@ -62,9 +62,10 @@ def _edges(problem: Problem, goals: Bools, actions: Bools) -> tuple[Ints, Ints]:
     outcome, counts = outcomes_of(dynamics, row)
     layer, row = np.repeat([layer, row], counts, axis=1)
     goal, clock = np.divmod(layer, period)
-    block = dynamics.cell[np.minimum(goal, len(dynamics.cell) - 1), outcome] // n_states
-    ends = (block == group) | (clock == period - 1)
-    onward = np.where(ends, 0, (goal - goal % group + block) * period + clock + 2)
+    cell = dynamics.cell[np.minimum(goal, len(dynamics.cell) - 1), outcome]
+    going = np.array([going_cells(dynamics, n_states, each, period) for each in range(period)])
+    ends = cell >= going[clock]
+    onward = np.where(ends, 0, (goal - goal % group + cell // n_states) * period + clock + 2)
     counted = (dynamics.weight[outcome] > 0) & (problem.horizon.looks_ahead | ~ends)
     sources = (layer + 1) * n_states + row % n_states
     targets = onward * n_states + dynamics.target[outcome]

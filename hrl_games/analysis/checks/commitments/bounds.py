@@ -72,7 +72,7 @@ class Bounds:
         intervals = Intervals(model, allowed)
         self.actions = intervals.actions
         """[G, T, A, S] The actions that may be a best response to some policy."""
-        size = 2 * game.n_goals * game.period * len(model.dynamics.target)
+        size = 2 * model.sweep_size
         self._differences = None
         small = game.n_states <= DIFFERENCES_STATES and Differences.size(model) <= _BATCH_NUMBERS
         if small and model.horizon("worker").looks_ahead:  # or else the intervals are exact

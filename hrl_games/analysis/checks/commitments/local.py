@@ -32,7 +32,7 @@ def influence(play: Play, start: Floats, actions: Bools) -> Floats:
     for epoch in range(_EPOCHS):
         spread.play_epoch()
         total += game.epoch_discount**epoch * spread.waiting
-    model.meter.work += 2 * _EPOCHS * game.n_goals * game.period * len(model.dynamics.target)
+    model.meter.work += 2 * _EPOCHS * model.sweep_size
     return np.asarray((total + 0.1 * start / start.sum()) * model.live)
 
 

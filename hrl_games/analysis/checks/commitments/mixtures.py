@@ -48,7 +48,7 @@ class Mixtures:
         def score(reply: Reply) -> Floats:
             return self.objective.score(reply.adverse_values if adverse else reply.values)
 
-        size = game.n_goals * game.period * len(model.dynamics.target)
+        size = model.sweep_size
         most = (self.limit - meter.work) // _TRIAL_WORK
         count = max(1, min(_BATCH_NUMBERS // size, _ROUND, most))
         copies, guess = model.repeated(count), np.repeat(first.worker_values, count)
