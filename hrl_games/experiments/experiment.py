@@ -21,7 +21,6 @@ from hrl_games.experiments.seats import (
 )
 from hrl_games.game.game import PLAYERS, FeudalGame
 from hrl_games.game.pair import Pair
-from hrl_games.game.rules import epoch_fits, make_rules
 from hrl_games.learners.protocol import Seat
 from hrl_games.storage.settings.model import NEVER, Settings
 from hrl_games.storage.settings.plan import plan_of
@@ -85,13 +84,9 @@ class Experiment:
         self.trainer = trainer = InterruptibleTrainer(
             game, seed=settings.seed, **self._learners, **settings.training.given(*PLAN_KEYS)
         )
-        whole_epoch = epoch_fits(make_rules(game, trainer.max_steps), 0)
-        if not whole_epoch and takes_schedules(settings.manager.learner or "q"):
-            raise InputError(
-                f"max_steps is {trainer.max_steps:,} and the period is {game.period:,}, so the "
-                "manager would never learn: it needs a whole epoch. Raise max_steps or shorten "
-                "the period"
-            )
+        note = trainer.why_manager_cannot_learn()
+        if note and takes_schedules(settings.manager.learner or "q"):
+            raise InputError(note)
         trainer.checker = Checker(game, **settings.check.given("audit"))
         settings = settings.changed(
             {

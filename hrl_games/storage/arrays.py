@@ -8,11 +8,11 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from hrl_games.core.arrays import Floats, Ints, finite_array, instance, require_shape
+from hrl_games.core.arrays import finite_array, instance, require_shape
 from hrl_games.core.errors import InputError, blaming
 from hrl_games.core.npz import read_npz, write_npz
 from hrl_games.game.game import FeudalGame
-from hrl_games.game.goals import GoalRule
+from hrl_games.game.goals import TabledRule
 from hrl_games.game.pair import Pair
 from hrl_games.game.terms import BY_STEP, ByOutcome, Terms
 from hrl_games.worlds.npz import WORLD_KEYS, world_arrays, world_from_arrays
@@ -88,7 +88,7 @@ def game_from_arrays(arrays: Mapping[str, Any]) -> FeudalGame:
         if hint := suggestion(key, (*GAME_KEYS, *WORLD_KEYS)):
             raise InputError(f"unknown array {key!r}.{hint}")
     world = world_from_arrays({key: arrays[key] for key in arrays if key not in GAME_KEYS})
-    reward = _SavedRule(world, arrays) if by_outcome else arrays["worker_reward"]
+    reward = _saved_rule(world, arrays) if by_outcome else arrays["worker_reward"]
     options = {name: _number(name, arrays[name]) for name in NUMBERS}
     options |= {name: arrays[name] for name in ("allowed", *BY_STEP) if name in arrays}
     if "worker_horizon" in arrays:
@@ -111,35 +111,18 @@ def digest(arrays: Mapping[str, NDArray[Any]]) -> str:
     return hashed.hexdigest()
 
 
-class _SavedRule(GoalRule):
+def _saved_rule(world: World, arrays: Mapping[str, Any]) -> TabledRule:
     """Pays what was saved, whichever rule computed it."""
-
-    def __init__(self, world: World, arrays: Mapping[str, Any]) -> None:
-        masks = np.atleast_1d(finite_array("goals", arrays["goals"]) != 0)
-        require_shape("goals", masks.shape, (len(masks), world.n_states), "[G, S]")
-        super().__init__(masks)
-        self._table = finite_array("goal_reward", arrays["goal_reward"])
-        require_shape("goal_reward", self._table.shape, (len(masks), world.n_outcomes), "[G, N]")
-        _require_sorted("goal_reward", world, arrays)
-        names = arrays.get("goal_names")
-        self._terms = Terms(
-            names=None if names is None else tuple(map(str, np.ravel(names))),
-            aims=arrays.get("goal_aims"),
-        )
-
-    def resolve(self, world: World) -> tuple[Ints, ...]:
-        if self._terms.aims is None:
-            return super().resolve(world)
-        return tuple(map(np.flatnonzero, self.goals))  # such a goal may point to no state
-
-    def pay(self, world: World, goal: Ints) -> Floats:
-        raise NotImplementedError("two saved goals may share their states, so only `table` works")
-
-    def table(self, world: World, goals: tuple[Ints, ...]) -> Floats:
-        return self._table
-
-    def terms(self, world: World, goals: tuple[Ints, ...]) -> Terms:
-        return self._terms
+    masks = np.atleast_1d(finite_array("goals", arrays["goals"]) != 0)
+    require_shape("goals", masks.shape, (len(masks), world.n_states), "[G, S]")
+    table = finite_array("goal_reward", arrays["goal_reward"])
+    require_shape("goal_reward", table.shape, (len(masks), world.n_outcomes), "[G, N]")
+    _require_sorted("goal_reward", world, arrays)
+    names, aims = arrays.get("goal_names"), arrays.get("goal_aims")
+    if aims is None and not (held := masks.any(axis=1)).all():  # an offset may point to no state
+        raise InputError(f"goal {held.argmin()} holds no state")
+    names = None if names is None else tuple(map(str, np.ravel(names)))
+    return TabledRule(tuple(map(np.flatnonzero, masks)), table, Terms(names=names, aims=aims))
 
 
 def _require_sorted(key: str, world: World, arrays: Mapping[str, Any]) -> None:
