@@ -79,6 +79,8 @@ from .training.conformance import learner_test as learner_test
 from .training.responder import BestResponder as BestResponder
 from .training.run import Run as Run
 from .training.run import train as train
+from .training.settling.stopping import Settled as Settled
+from .training.settling.stopping import Settling as Settling
 from .training.trainer import Trainer as Trainer
 from .worlds.catalog import load_world as load_world
 from .worlds.four_rooms import four_rooms_world as four_rooms_world

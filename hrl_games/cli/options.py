@@ -145,6 +145,9 @@ PLAN = [
     Flag("episodes", "training.episodes", "N", "Train exactly N; with --until, at least N."),
     Flag("until", "training.until", "CHECK", f"Go on until this holds: {_CHECKS}.", check_name),
     Flag("max-episodes", "training.max_episodes", "N", "Give up on --until here."),
+    Flag("settle", "training.settle", None, "After the episodes, settle to Definition 1."),
+    Flag("settle-gap", "training.settle_gap", "X", "Settle to this relative gap."),
+    Flag("settle-budget", "training.settle_budget", "N", "Give up settling after N steps."),
     Flag("check-every", "training.check_every", "N", "Record exact gains every N episodes."),
 ]
 TRAINING = [
@@ -184,6 +187,11 @@ def with_flags(*flags: Flag, any_key: bool = True) -> Callable[[Callable[..., An
             if "training.episodes" in changes and "training.max_episodes" not in changes:
                 # Whatever a file says, --episodes alone means exactly that many.
                 changes = {"training.until": None, "training.max_episodes": None} | changes
+            if changes.keys() & {"training.episodes", "training.until", "training.max_episodes"}:
+                # They say how the run ends, so settling follows only if it is asked for again.
+                changes = {
+                    f"training.settle{part}": None for part in ("", "_gap", "_budget")
+                } | changes
             return command(**arguments, changes=changes)
 
         kept = [p for p in inspect.signature(command).parameters.values() if p.name != "changes"]

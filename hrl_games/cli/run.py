@@ -37,8 +37,8 @@ def run(
 ) -> None:
     """Train a manager and a worker, check them, and save the run.
 
-    By default: Four Rooms for 5,000 episodes, then on until the pair is Nash from the start or
-    100,000 are used. Flags override the file.
+    By default: Four Rooms for 5,000 episodes, after which the two Q-learners settle until they
+    meet the paper's Definition 1, or under chance a relative gap of 1%. Flags override the file.
     """
     with clean_stdout():
         from hrl_games.experiments.run_writer import new_run
@@ -89,12 +89,17 @@ def _finish(writer: "RunWriter", pictures: bool, seconds: float) -> "Result":
     plan, trainer = experiment.plan, experiment.trainer
     if experiment.settings.training.engine != "python" and trainer.engine == "python":
         note(f"Training in plain Python, which is slow: {trainer.engine_reason}.")
+    if experiment.settings.training.settle and (reason := trainer.why_cannot_settle()):
+        note(f"There will be no settling: {reason}.")
     try:
-        with progress_bar("episodes") as show:
+        with progress_bar("episodes, then steps" if plan.settle else "episodes") as show:
 
             def advance(_: object) -> None:
                 done = trainer.episodes
-                show(done, plan.episodes if done <= plan.episodes else plan.budget)
+                if plan.settle and (turns := trainer.turns):
+                    show(turns.steps, plan.settle.budget or turns.usual_budget)
+                else:
+                    show(done, plan.episodes if done <= plan.episodes else plan.budget)
 
             return carry_out(writer, advance, seconds, pictures)
     except KeyboardInterrupt:
@@ -120,7 +125,10 @@ def _show(result: "Result", json: bool) -> None:
     line = ", ".join(f"{key} {_brief(value)}" for key, value in game.items())
     used = ", ".join(result.game.options_used())
     print(f"Game: {line}{used and '; it uses '}{used}.")
-    print(f"Trained for {result.episodes:,} {unit}{endings.get(result.ending, '')}.")
+    ending = "" if result.settled else endings.get(result.ending, "")
+    print(f"Trained for {result.episodes:,} {unit}{ending}.")
+    if result.settled:
+        print(result.settled)
     print(
         f"Greedy return: {result.greedy_return:.6g} in {training.max_steps:,} steps. "
         f"The exact optimum is {result.optimal_return:.6g}."

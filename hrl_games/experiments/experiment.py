@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -23,16 +23,25 @@ from hrl_games.game.game import PLAYERS, FeudalGame
 from hrl_games.game.pair import Pair
 from hrl_games.learners.protocol import Seat
 from hrl_games.storage.settings.model import NEVER, Settings
-from hrl_games.storage.settings.plan import plan_of
+from hrl_games.storage.settings.plan import plan_of, wants_settling
 from hrl_games.storage.settings.schema import dotted
 from hrl_games.storage.user_code import Digests
 from hrl_games.training.history import Measurement
 from hrl_games.training.run import Ending, Run, reward_out_of_reach
+from hrl_games.training.settling.stopping import Settled
 
 if TYPE_CHECKING:
     from hrl_games.analysis.theory import Audit
 
-PLAN_KEYS = ("episodes", "until", "max_episodes", "check_every")
+PLAN_KEYS = (
+    "episodes",
+    "until",
+    "max_episodes",
+    "check_every",
+    "settle",
+    "settle_gap",
+    "settle_budget",
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +64,7 @@ class Result:
     report: Report = field(repr=False)
     audit: "Audit | None" = field(repr=False)
     folder: Path | None = None
+    settled: Settled | None = None
 
     def to_dict(self) -> dict[str, Any]:
         """What `hrl-games run --json` prints."""
@@ -63,6 +73,7 @@ class Result:
             "seed": self.settings.seed,
             "game": self.settings.game.given(),
             **{name: getattr(self, name) for name in plain},
+            "settled": self.settled and asdict(self.settled),
             "report": self.report.to_dict(),
             **({"audit": self.audit.to_dict()} if self.audit else {}),
         }
@@ -76,7 +87,6 @@ class Experiment:
             raise InputError("these settings have a [sweep] table; use `hrl-games sweep`")
         self.code = code
         settings = _without_preset(settings, game)
-        self.plan = plan_of(settings.training)
         seats = {player: Seat(game, player) for player in PLAYERS}
         self._learners: dict[str, Any] = {
             player: build_learner(settings.seat(player), seat) for player, seat in seats.items()
@@ -84,6 +94,7 @@ class Experiment:
         self.trainer = trainer = InterruptibleTrainer(
             game, seed=settings.seed, **self._learners, **settings.training.given(*PLAN_KEYS)
         )
+        self.plan = plan_of(settings.training, can_settle=not trainer.why_cannot_settle())
         note = trainer.why_manager_cannot_learn()
         if note and takes_schedules(settings.manager.learner or "q"):
             raise InputError(note)
@@ -97,7 +108,8 @@ class Experiment:
         self.settings = settings.with_defaults(
             {
                 "training.episodes": self.plan.episodes,
-                "training.until": self.plan.until or NEVER,
+                "training.until": self.plan.until or (None if self.plan.settle else NEVER),
+                "training.settle": wants_settling(settings.training),
                 "training.max_episodes": self.plan.budget if self.plan.until else None,
                 "training.max_steps": trainer.max_steps,
                 "training.exploring_starts": False,
@@ -136,6 +148,7 @@ class Experiment:
             note=reward_out_of_reach(trainer.game, trainer.max_steps),
             report=examination.report(),
             audit=self._audit() if self.settings.check.audit else None,
+            settled=run.settled,
         )
 
     def _audit(self) -> "Audit":

@@ -4,6 +4,7 @@ import signal
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 from hrl_games.training.trainer import Trainer
@@ -38,8 +39,14 @@ class InterruptibleTrainer(Trainer):
             raise KeyboardInterrupt
 
     def play_chunk(self, most: int) -> None:
+        self._whole_chunk(partial(super().play_chunk, most))
+
+    def settle_chunk(self) -> None:
+        self._whole_chunk(super().settle_chunk)
+
+    def _whole_chunk(self, play: Callable[[], None]) -> None:
         self.whole = False
-        super().play_chunk(most)
+        play()
         self.whole = self._under_way = True
         if self.interrupted:
             raise KeyboardInterrupt

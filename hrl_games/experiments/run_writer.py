@@ -8,6 +8,7 @@ from hrl_games.core.errors import InputError
 from hrl_games.core.files import Content, write_files
 from hrl_games.core.npz import npz, read_npz
 from hrl_games.experiments.experiment import Experiment, Result
+from hrl_games.game.pair import Pair
 from hrl_games.storage.arrays import digest, game_arrays
 from hrl_games.storage.checkpoint import restore, saved_code, snapshot, unsaved_state
 from hrl_games.storage.claims import claimed, locked
@@ -61,31 +62,37 @@ class RunWriter:
             )
         write_files(folder, {NEXT_SETTINGS if self._lengthening else SETTINGS: self._settings})
 
-    def save_progress(self) -> None:
-        """Save a checkpoint if the agents allow it, and an unfinished run's pair and history."""
+    def save_progress(self, pair: Pair | None = None) -> None:
+        """Save a checkpoint if the agents allow it, and an unfinished run's history and `pair`."""
         trainer = self.experiment.trainer
         if unsaved_state(trainer) is None:
             state = snapshot(trainer, self._identity, self.experiment.code)
             write_files(self.saved.folder, {CHECKPOINT: npz(state)})
         if not self._lengthening:
-            write_files(self.saved.folder, self._learned())
+            write_files(self.saved.folder, self._learned(pair or trainer.pair()))
 
     def save_result(self, result: Result, pictures: Mapping[str, Content]) -> None:
         """Save the verdicts. `result.json` goes first and comes last: it marks a finished run."""
-        files = {SETTINGS: self._settings, **self._learned()} if self._lengthening else {}
-        files[REPORT] = (f"{result.note}\n\n" if result.note else "") + f"{result.report}\n"
+        files = (
+            {SETTINGS: self._settings, **self._learned(result.pair)} if self._lengthening else {}
+        )
+        parts = result.settled, result.note, result.report
+        files[REPORT] = "\n\n".join(str(part) for part in parts if part) + "\n"
         if result.audit:
             files[AUDIT] = f"{result.audit}\n"
         files |= {**pictures, RESULT: json_text(result.to_dict())}
-        same_pair = self.saved.finished and len(self.saved.returns) == result.episodes
+        same_pair = self.saved.finished and (
+            digest(self.saved.pair.arrays()) == digest(result.pair.arrays())
+            and len(self.saved.returns) == result.episodes
+        )
         stale = [] if same_pair else [name for name in PICTURES.values() if name not in files]
         write_files(self.saved.folder, files, outdated=[RESULT, *stale])
         (self.saved.folder / NEXT_SETTINGS).unlink(missing_ok=True)
 
-    def _learned(self) -> dict[str, Content]:
+    def _learned(self, pair: Pair) -> dict[str, Content]:
         trainer = self.experiment.trainer
         curves = curve_arrays(trainer.returns, trainer.history)
-        return {PAIR: npz(trainer.pair().arrays()), HISTORY: npz(curves)}
+        return {PAIR: npz(pair.arrays()), HISTORY: npz(curves)}
 
 
 @contextmanager

@@ -120,7 +120,7 @@ def _train(writer: RunWriter, callback: Callback | None, every: float) -> Run:
     with on_stop_signals(trainer.interrupt):
         try:
             run = follow(trainer, writer.experiment.plan, between_chunks)
-            writer.save_progress()
+            writer.save_progress(run.pair)
         except BaseException:
             if not trainer.interrupted:
                 raise

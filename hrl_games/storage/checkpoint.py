@@ -6,6 +6,7 @@ from numbers import Number
 from typing import Any
 
 import numpy as np
+from numpy.random import Generator
 
 from hrl_games.core.errors import InputError
 from hrl_games.game.rules import Rules
@@ -14,6 +15,7 @@ from hrl_games.learners.schedules import StepSizes
 from hrl_games.learners.tables import Table, make_table
 from hrl_games.storage.arrays import VERSION, Arrays
 from hrl_games.storage.migrations import with_gaps, with_named_fields
+from hrl_games.storage.settling import restore_settling, settling_arrays
 from hrl_games.storage.user_code import Digests
 from hrl_games.training.history import Measurement
 from hrl_games.training.trainer import Trainer
@@ -53,10 +55,12 @@ def snapshot(trainer: Trainer, identity: str, code: Digests) -> Arrays:
     arrays: dict[str, Any] = {"format": FORMAT, "version": VERSION, "identity": identity}
     arrays |= {f"code.{name}": digest for name, digest in code.items()}
     arrays |= {"returns": trainer.returns, **history_arrays(trainer.history)}
-    for name, rng in trainer.rngs.items():
+    for name, rng in _streams(trainer).items():
         state: Any = rng.bit_generator.state
         spare = np.array([state["has_uint32"], state["uinteger"]], np.uint64)
         arrays[f"rng.{name}"] = np.concatenate([state["state"]["state"], spare])
+    if trainer.turns is not None:
+        arrays |= settling_arrays(trainer.turns)
     for player, agent in trainer.agents.items():
         for key, part in _parts(agent, player):
             if _offers_state(part):
@@ -83,16 +87,22 @@ def restore(trainer: Trainer, identity: str, arrays: Arrays, origin: object) -> 
     try:
         trainer.returns = arrays["returns"].astype(float).ravel()
         trainer.history[:] = history_from_arrays(arrays)
-        for name, rng in trainer.rngs.items():
-            *words, has_spare, spare = arrays[f"rng.{name}"].tolist()
-            state = {"state": {"state": words}, "has_uint32": has_spare, "uinteger": spare}
-            rng.bit_generator.state = {**rng.bit_generator.state, **state}
         for player, agent in trainer.agents.items():
             for key, part in _parts(agent, player):
                 _restore_part(key, part, arrays)
             _require_sound(agent, trainer.seats[player])
+        if "rng.settling" in arrays:
+            restore_settling(trainer.begin_settling(), arrays)
+        for name, rng in _streams(trainer).items():
+            *words, has_spare, spare = arrays[f"rng.{name}"].tolist()
+            state = {"state": {"state": words}, "has_uint32": has_spare, "uinteger": spare}
+            rng.bit_generator.state = {**rng.bit_generator.state, **state}
     except (KeyError, ValueError, TypeError, OverflowError) as error:
         raise InputError(f"{origin} does not fit this run's learners: {error!r}") from None
+
+
+def _streams(trainer: Trainer) -> dict[str, Generator]:
+    return {**trainer.rngs, **({"settling": trainer.turns.rng} if trainer.turns else {})}
 
 
 def _restore_part(key: str, part: Any, arrays: Arrays) -> None:

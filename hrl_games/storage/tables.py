@@ -12,6 +12,7 @@ Row: TypeAlias = dict[str, Any]
 
 MEASURES = {
     "episodes": "episodes",
+    "settling_steps": "settled.steps",
     "greedy_return": "greedy_return",
     "optimal_return": "optimal_return",
     "manager_value": "report.value.manager",

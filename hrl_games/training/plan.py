@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from hrl_games.analysis.checks.report import split_check
 from hrl_games.core.arrays import whole_number
 from hrl_games.core.errors import InputError
+from hrl_games.training.settling.stopping import Settling
 
 MOST_EPISODES = 10**9
 DEFAULT_BUDGET = 100_000
@@ -12,7 +13,7 @@ DEFAULT_BUDGET = 100_000
 
 @dataclass(frozen=True)
 class Plan:
-    """Train for `episodes`; then, given `until`, go on until that check holds.
+    """Train for `episodes`; then, given `until`, go on until that check holds; then `settle`.
 
     Every answer depends on the episode count alone, so a resumed run looks at the same episodes.
     """
@@ -23,6 +24,7 @@ class Plan:
     """Where to give up on `until`. By default 100,000, or `episodes` if that is more."""
     check_every: int | None = None
     """How often to record a `Measurement`."""
+    settle: Settling | None = None
 
     def __post_init__(self) -> None:
         whole_number("episodes", self.episodes, 0, MOST_EPISODES)

@@ -7,12 +7,14 @@ from functools import cache
 from typing import Literal, TypeAlias
 
 from hrl_games.core.arrays import Floats
+from hrl_games.core.errors import InputError
 from hrl_games.game.game import FeudalGame, Player
 from hrl_games.game.goal_sets import steps_to_reward
 from hrl_games.game.pair import Pair
 from hrl_games.learners.protocol import Agent, Learner
 from hrl_games.training.history import Measurement, measure
 from hrl_games.training.plan import Plan
+from hrl_games.training.settling.stopping import Settled, Settling, Stopping
 from hrl_games.training.trainer import Engine, Trainer
 
 Ending: TypeAlias = Literal["episodes", "until", "budget", "callback"]
@@ -29,10 +31,12 @@ class Run:
     history: tuple[Measurement, ...] = field(repr=False)
     episodes: int
     ending: Ending
-    """Why it ended: the episodes were done, `until` held, its budget ran out, or the callback."""
+    """Why it ended: the episodes were done, a check held, a budget ran out, or the callback."""
     engine: Engine
     engine_reason: str
     agents: dict[Player, Agent] = field(repr=False)
+    """As the episodes left them."""
+    settled: Settled | None = None
 
 
 def train(
@@ -45,6 +49,7 @@ def train(
     worker: Learner | None = None,
     until: str | None = None,
     max_episodes: int | None = None,
+    settle: bool | Settling = False,
     check_every: int | None = None,
     callback: Callback | None = None,
     exploring_starts: bool = False,
@@ -58,8 +63,14 @@ def train(
     measurement, and returns `True` to stop. `exploring_starts` begins each episode in any state
     where the manager can have a turn. `engine` is "compiled", "python" or "aec"; all three give
     the same bits, and "auto" compiles when both agents allow it.
+
+    With `settle`, two Q-learners then go on in turns, from exploring starts, until their tables
+    meet Definition 1; or in a world of chance, until the relative gap is at most 1%.
     """
-    plan = Plan(episodes, until, max_episodes, check_every)
+    if not isinstance(settle, bool | Settling):
+        raise InputError(f"settle must be True, False or a Settling, got {settle!r}")
+    settling = Settling() if settle is True else settle or None
+    plan = Plan(episodes, until, max_episodes, check_every, settling)
     trainer = Trainer(
         game,
         manager=manager,
@@ -69,7 +80,11 @@ def train(
         exploring_starts=exploring_starts,
         engine=engine,
     )
-    if not exploring_starts and (note := reward_out_of_reach(game, trainer.max_steps)):
+    if settling and (reason := trainer.why_cannot_settle()):
+        raise InputError(reason)
+    if not (exploring_starts or settling) and (
+        note := reward_out_of_reach(game, trainer.max_steps)
+    ):
         warnings.warn(note, stacklevel=2)
     return follow(trainer, plan, callback)
 
@@ -88,8 +103,13 @@ def follow(trainer: Trainer, plan: Plan, callback: Callback | None = None) -> Ru
     """Carry out what is left of `plan`."""
     while not (ending := _look(trainer, plan, callback)):
         trainer.play_chunk(plan.next_pause(trainer.episodes) - trainer.episodes)
+    settled = None
+    if plan.settle and ending != "callback":
+        settled = _settle(trainer, plan.settle, callback)
+        ending = "callback" if settled is None else "until" if settled.reached else "budget"
+    unsettled = not plan.settle or (settled is not None and not settled.kept)
     return Run(
-        pair=trainer.pair(),
+        pair=trainer.episodes_pair() if unsettled else trainer.pair(),
         returns=trainer.returns,
         history=tuple(trainer.history),
         episodes=trainer.episodes,
@@ -97,13 +117,24 @@ def follow(trainer: Trainer, plan: Plan, callback: Callback | None = None) -> Ru
         engine=trainer.engine,
         engine_reason=trainer.engine_reason,
         agents=trainer.agents,
+        settled=settled,
     )
+
+
+def _settle(trainer: Trainer, settling: Settling, callback: Callback | None) -> Settled | None:
+    """How settling ended, or `None` if the callback stopped it."""
+    stopping = Stopping(settling, trainer.begin_settling(), trainer.checker)
+    while not stopping.is_due():
+        trainer.settle_chunk()
+        if callback is not None and callback(trainer) is True:
+            return None
+    return stopping.outcome(trainer.episodes_pair)
 
 
 def _look(trainer: Trainer, plan: Plan, callback: Callback | None) -> Ending | None:
     """Do what is due after the episodes so far, and say whether the run ends there."""
     done, history = trainer.episodes, trainer.history
-    examine = cache(trainer.examine)  # a test and a measurement share their solves
+    examine = cache(lambda: trainer.checker.examine(trainer.episodes_pair()))  # solved only once
     ending: Ending | None = None
     if plan.next_test(done) == done:
         if plan.until is None:
@@ -116,4 +147,4 @@ def _look(trainer: Trainer, plan: Plan, callback: Callback | None) -> Ending | N
     if due and not (history and history[-1].episode == done):
         history.append(measure(examine(), done, trainer.max_steps))
     stop = callback is not None and callback(trainer) is True
-    return ending or ("callback" if stop else None)
+    return "callback" if stop and (plan.settle or not ending) else ending

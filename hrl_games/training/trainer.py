@@ -4,7 +4,7 @@ import time
 import warnings
 from collections.abc import Callable
 from functools import cached_property, partial
-from typing import Any, Literal, TypeAlias, get_args
+from typing import Any, Literal, TypeAlias, cast, get_args
 
 import numpy as np
 
@@ -20,7 +20,7 @@ from hrl_games.game.pair import Pair
 from hrl_games.game.rules import epoch_fits, interpreted, make_rules
 from hrl_games.learners.frozen import FrozenAgent
 from hrl_games.learners.protocol import Learner, Seat
-from hrl_games.learners.q_learning import QLearning
+from hrl_games.learners.q_learning import QAgent, QLearning
 from hrl_games.learners.seating import agent_arrays, seat_learner
 from hrl_games.training.compile import compiled_loop
 from hrl_games.training.history import Measurement
@@ -28,6 +28,7 @@ from hrl_games.training.loop import play_episodes
 from hrl_games.training.order import Players, explaining_goals
 from hrl_games.training.plan import MOST_EPISODES
 from hrl_games.training.responder import ResponderAgent
+from hrl_games.training.settling.turns import Turns
 
 Engine: TypeAlias = Literal["auto", "compiled", "python", "aec"]
 
@@ -66,7 +67,9 @@ class Trainer:
             raise LearnerError("the manager and the worker are one object; give each its own")
         self.rngs = {name: stream(seed, name) for name in ("world", *PLAYERS)}
         self.engine, self.engine_reason = self._choose(engine)
-        self.episodes = 0
+        self.episodes, self._seed = 0, seed
+        self.turns: Turns | None = None
+        """The players while they settle. They go on from copies, so more episodes may follow."""
         self.history: list[Measurement] = []
         self._returns: list[Floats] = [np.empty(0)]
         self._play = self._loop()
@@ -100,6 +103,7 @@ class Trainer:
 
     def play_chunk(self, most: int) -> None:
         """Train for a moment: at least one episode, and at most `most`."""
+        self.turns = None
         if self.episodes == 0 and (note := self.why_manager_cannot_learn()):
             warnings.warn(note, stacklevel=2)
         for player, responder in self._responders():
@@ -122,8 +126,30 @@ class Trainer:
         # An episode that ends at once today may run to the limit tomorrow.
         self._chunk = max(1, min(affordable, 8 * self._chunk, 10**7 // self.max_steps))
 
+    def begin_settling(self) -> Turns:
+        """The `turns` under way, or new ones from the agents as they stand."""
+        if self.turns is None:
+            if reason := self.why_cannot_settle():
+                raise InputError(reason)
+            self.turns = Turns(self.checker, cast(dict[Player, QAgent], self.agents), self._seed)
+        return self.turns
+
+    def settle_chunk(self) -> None:
+        """Settle for a moment."""
+        self.begin_settling().play()
+
+    def why_cannot_settle(self) -> str | None:
+        for player, agent in self.agents.items():
+            if type(agent) is not QAgent:
+                return f"only two Q-learners can settle, and the {player} is not QLearning"
+        return None
+
     def pair(self) -> Pair:
-        """A copy of what the agents have learned. An exact responder's half is up to date."""
+        """A copy of what has been learned, by settling too if that has begun."""
+        return self.episodes_pair() if self.turns is None else self.turns.pair()
+
+    def episodes_pair(self) -> Pair:
+        """A copy of what the agents hold. An exact responder's half is up to date."""
         pair = self._stored_pair()
         for player, _ in self._responders():
             setattr(pair, f"{player}_q", best_response(self.game, pair, player))

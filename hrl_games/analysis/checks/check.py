@@ -1,5 +1,6 @@
 """Check a pair for equilibrium: in full with `check`, or piece by piece with a `Checker`."""
 
+import copy
 from functools import cached_property
 
 import numpy as np
@@ -74,6 +75,12 @@ class Checker:
         return np.broadcast_to(
             np.moveaxis(self.model.reachable, -1, 0), self.game.shape(player)[:-1]
         )
+
+    def with_tolerance(self, tolerance: float) -> "Checker":
+        """A checker that shares this one's work."""
+        other = copy.copy(self)
+        other.tolerance = real_number("tolerance", tolerance, 0)
+        return other
 
     def examine(self, pair: Pair) -> "Examination":
         return Examination(self, pair)

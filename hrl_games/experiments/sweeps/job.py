@@ -24,6 +24,7 @@ from hrl_games.storage.sweep_folder import Finished
 from hrl_games.storage.tables import finished_row
 from hrl_games.storage.user_code import Digests, digests_of, edits
 from hrl_games.training.run import follow
+from hrl_games.training.trainer import Trainer
 
 _games: dict[str, tuple[FeudalGame, dict[str, Any]]] = {}
 _same_code: set[tuple[str, str]] = set()
@@ -79,10 +80,12 @@ def _do_job(job: Job, scratch: Path) -> Finished | Arrays:
     trainer = experiment.trainer
     if job.checkpoint is not None:
         restore(trainer, job.identity, job.checkpoint, "the checkpoint")
-    first = trainer.episodes
+    first = _progress(trainer)
     deadline = math.inf if unsaved_state(trainer) else time.monotonic() + job.seconds
     run = follow(
-        trainer, experiment.plan, lambda _: trainer.episodes > first and time.monotonic() > deadline
+        trainer,
+        experiment.plan,
+        lambda _: _progress(trainer) > first and time.monotonic() > deadline,
     )
     if run.ending == "callback":
         return snapshot(trainer, job.identity, job.code)
@@ -90,6 +93,10 @@ def _do_job(job: Job, scratch: Path) -> Finished | Arrays:
     files = _run_folder(experiment, result, scratch / "run") if job.keep else {}
     curves, resolved = curve_arrays(run.returns, run.history), bundled(result.settings)[0]
     return Finished(finished_row(result.to_dict()), curves, files, resolved.given())
+
+
+def _progress(trainer: Trainer) -> tuple[int, int]:
+    return trainer.episodes, trainer.turns.steps if trainer.turns else 0
 
 
 def _game(portable: Settings, settings: Settings) -> tuple[FeudalGame, dict[str, Any]]:
@@ -103,7 +110,7 @@ def _game(portable: Settings, settings: Settings) -> tuple[FeudalGame, dict[str,
 
 def _run_folder(experiment: Experiment, result: Result, folder: Path) -> dict[str, bytes]:
     with new_run(folder, experiment) as writer:
-        writer.save_progress()
+        writer.save_progress(result.pair)
         writer.save_result(result, {})
     paths = [path for path in folder.rglob("*") if path.is_file() and path.name != LOCK]
     return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}

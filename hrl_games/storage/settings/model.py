@@ -192,6 +192,9 @@ class TrainingSettings(Section):
     episodes: Whole | None = None
     until: Annotated[str, one_of(*CHECKS, NEVER)] | None = None
     max_episodes: Whole | None = None
+    settle: bool | None = None
+    settle_gap: Annotated[float, Field(ge=0)] | None = None
+    settle_budget: Whole | None = None
     check_every: Positive | None = None
     max_steps: Annotated[Positive, Field(le=MOST_STEPS)] | None = None
     exploring_starts: bool | None = None

@@ -1,0 +1,104 @@
+"""When settling ends, and what it then reports. Only this part of it uses the model."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from hrl_games.analysis.checks.check import Checker, Examination
+from hrl_games.analysis.checks.sentences import percent
+from hrl_games.core.arrays import real_number, whole_number
+from hrl_games.game.pair import Pair
+from hrl_games.training.settling.turns import Turns
+
+NOISY_GAP = 0.01
+
+
+@dataclass(frozen=True)
+class Settling:
+    """What settling aims at. What is left as `None` is chosen to suit the game."""
+
+    gap: float | None = None
+    """The stopping check's tolerance. By default the checks' own; under chance, at least 1%."""
+    budget: int | None = None
+    """The steps after which to give up."""
+
+    def __post_init__(self) -> None:
+        if self.gap is not None:
+            real_number("the gap of settling", self.gap, 0)
+        if self.budget is not None:
+            whole_number("the budget of settling", self.budget, 0)
+
+
+@dataclass(frozen=True)
+class Settled:
+    """How settling ended."""
+
+    reached: bool
+    check: str
+    """What it aimed at: "bellman", or in a world of chance "nash.everywhere"."""
+    tolerance: float
+    relative_gap: float
+    """That of the run's pair, from the start."""
+    relative_gap_everywhere: float
+    steps: int
+    """How many of the world's steps it took, all from exploring starts."""
+    budget: int
+    rounds: int
+    kept: bool
+    """False if the run's pair is that of its episodes, since settling came no nearer."""
+
+    def __str__(self) -> str:
+        spent, aim = f"{self.steps:,} steps from exploring starts", "Definition 1"
+        if self.check != "bellman":
+            aim = f"a relative gap of at most {100 * self.tolerance:.6g}% everywhere"
+        if self.reached:
+            return f"Settled for {spent}, and reached {aim}."
+        pair = "The pair" if self.kept else "The run keeps the pair of its episodes, which"
+        return (
+            f"Settling used its whole budget, {spent}, and did not reach {aim}. It may need more, "
+            f"or the game may have no pure equilibrium. {pair} has a relative gap of "
+            f"{percent(self.relative_gap)} from the start, and of "
+            f"{percent(self.relative_gap_everywhere)} everywhere."
+        )
+
+
+class Stopping:
+    """Judges `turns` after each round that leaves the manager content."""
+
+    def __init__(self, settling: Settling, turns: Turns, checker: Checker) -> None:
+        self.turns, exact = turns, turns.game.world.deterministic
+        self.check = "bellman" if exact else "nash.everywhere"
+        usual = checker.tolerance if exact else max(checker.tolerance, NOISY_GAP)
+        self.checker = checker.with_tolerance(usual if settling.gap is None else settling.gap)
+        self.budget = turns.usual_budget if settling.budget is None else settling.budget
+
+    def is_due(self) -> bool:
+        turns = self.turns
+        if turns.steps >= self.budget:
+            return True
+        judged = turns.at_rest and turns.content
+        return judged and self.checker.examine(turns.pair()).holds(self.check)
+
+    def outcome(self, unsettled: Callable[[], Pair]) -> Settled:
+        """Once it `is_due`. `unsettled` gives the pair that the episodes left."""
+        turns, kept = self.turns, True
+        found = self.checker.examine(turns.pair())
+        if not (reached := turns.content and found.holds(self.check)):
+            before = self.checker.examine(unsettled())
+            kept = turns.content and _gaps(found) < _gaps(before)
+            found = found if kept else before
+            reached = found.holds(self.check)
+        gaps = _gaps(found)
+        return Settled(
+            reached,
+            self.check,
+            self.checker.tolerance,
+            *gaps,
+            steps=turns.steps,
+            budget=self.budget,
+            rounds=turns.turn // 2,
+            kept=kept,
+        )
+
+
+def _gaps(found: Examination) -> tuple[float, float]:
+    return found.relative_gap("start"), found.relative_gap("everywhere")

@@ -1,0 +1,109 @@
+"""The compiled loops of settling. One player explores, while the other keeps to its policy.
+
+A *sweep* gives the explorer one exploring start for each entry of its table, and so one sample.
+"""
+
+from typing import NamedTuple
+
+from numpy.random import Generator
+
+from hrl_games.compiled.jit import inlined, kernel
+from hrl_games.compiled.machine import unsigned
+from hrl_games.core.arrays import Bools, Floats, Ints
+from hrl_games.game.observations import worker_observation
+from hrl_games.game.rules import (
+    Rules,
+    advance,
+    assign,
+    at_point,
+    epoch_ended,
+    is_allowed,
+    needs_goal,
+)
+from hrl_games.learners.protocol import Transition
+from hrl_games.learners.q_learning import td_error
+from hrl_games.training.order import manager_transition, worker_transition
+
+ROUND_OFF = 1e-14
+"""The share of a value by which an update may move it, once it has settled."""
+_MEMORY = 0.1
+
+MOVED, REWARDS, ARRIVALS = range(3)
+
+
+class Estimates(NamedTuple):
+    """All that one player changes as it learns."""
+
+    q: Floats
+    """[observations, actions] A forbidden goal holds -inf."""
+    variance: Floats
+    """[observations] A running mean of the squared errors."""
+    tallies: Floats
+    """[sweeps, 3] In each sweep: the largest error beyond round-off, and two sums of what came."""
+
+
+@inlined
+def learn(own: Estimates, transition: Transition, step_size: float, sweep: int) -> None:
+    """Eq. 8."""
+    row, column, best = transition.observation, transition.action, -float("inf")
+    for action in range(own.q.shape[1]):
+        best = max(best, own.q[transition.next_observation, action])
+    value = own.q[row, column]
+    error = td_error(value, transition.reward, transition.discount, best)
+    own.q[row, column] = value + step_size * error
+    own.variance[row] += _MEMORY * (error * error - own.variance[row])
+    if abs(error) > max(ROUND_OFF * abs(value), own.tallies[sweep, MOVED]):
+        own.tallies[sweep, MOVED] = abs(error)
+    own.tallies[sweep, REWARDS] += transition.reward
+    own.tallies[sweep, ARRIVALS] += transition.discount * (transition.next_observation + 1)
+
+
+@kernel
+def worker_sweeps(
+    rules: Rules, starts: Bools, worker: Estimates, step_sizes: Floats, goals: Ints, rng: Generator
+) -> int:
+    """Try each action for one step at each of `starts` [S, G, T]. Returns the steps taken.
+
+    If that ends the epoch, the manager gives its goal from `goals` [S].
+    """
+    n_states, n_goals, period = starts.shape
+    steps = 0
+    for sweep in range(len(step_sizes)):
+        for clock in range(period - 1, -1, -1):  # so that one sweep carries values over an epoch
+            for state in range(n_states):
+                for goal in range(n_goals):
+                    for action in range(rules.n_actions if starts[state, goal, clock] else 0):
+                        position = advance(rules, at_point(state, goal, clock), action, rng)
+                        if needs_goal(position):
+                            position = assign(position, goals[position.state])
+                        learn(worker, worker_transition(rules, position), step_sizes[sweep], sweep)
+                        steps += 1
+    return steps
+
+
+@kernel
+def manager_sweeps(
+    rules: Rules,
+    starts: Bools,
+    manager: Estimates,
+    step_sizes: Floats,
+    actions: Ints,
+    rng: Generator,
+) -> int:
+    """Try each allowed goal for one epoch in each of `starts` [S]. Returns the steps taken.
+
+    The worker takes the action in `actions` [observations].
+    """
+    steps = 0
+    for sweep in range(len(step_sizes)):
+        for state in range(len(starts)):
+            for goal in range(rules.n_goals if starts[state] else 0):
+                if not is_allowed(rules, state, goal):
+                    continue
+                position = at_point(state, goal, 0)
+                while not (position.steps and epoch_ended(position)):
+                    seen = worker_observation(rules, position.state, position.goal, position.clock)
+                    position = advance(rules, position, actions[unsigned(seen)], rng)
+                learn(manager, manager_transition(rules, position), step_sizes[sweep], sweep)
+                steps += position.steps
+    return steps
