@@ -15,7 +15,10 @@ SMALL = "run --no-pictures --world random --max-steps 10"
 def test_the_main_job(cli):
     status, out, err = cli("run")
     assert (status, err) == (0, "")
-    expected = hg.train(game := hg.four_rooms(), until="nash.start")
+    expected = hg.train(game := hg.four_rooms(), settle=True)
+    assert (
+        f"{expected.settled.steps:,} steps from exploring starts, and reached Definition 1" in out
+    )
     greedy = hg.greedy_return(game, expected.pair, 300)
     assert f"Greedy return: {greedy:g} in 300 steps. The exact optimum is 59." in out
     assert str(hg.check(game, expected.pair)) in out
@@ -23,6 +26,17 @@ def test_the_main_job(cli):
         path.name for path in Path("runs/run-001").iterdir()
     }
     assert_same_run(hg.open_run("runs/run-001"), expected)
+
+
+def test_flags_that_say_how_a_run_ends_replace_its_settling(cli):
+    cli("run --no-pictures --world two_equilibria --out a")
+    assert cli("resume a --no-pictures --json").json["settled"]["reached"]
+    for flags in ("--episodes 6000", "--until nash", "--max-episodes 7000"):
+        assert cli(f"run a --no-pictures --json {flags}").json["settled"] is None
+    assert cli("resume a --no-pictures --json --episodes 6000 --settle").json["settled"]["reached"]
+    output = cli("run a --no-pictures --worker sarsa")
+    assert "no settling: only two Q-learners" in output.err
+    assert "nash.start" in output.out
 
 
 def test_json_is_all_that_stdout_gets(cli):

@@ -78,7 +78,8 @@ def test_changes_override_the_file_and_drop_what_they_contradict(tmp_path):
 @pytest.mark.parametrize(
     ("training", "expected"),
     [
-        ({}, (5000, "nash.start", 100_000)),
+        ({}, (5000, None, 5000)),
+        ({"settle": False}, (5000, "nash.start", 100_000)),
         ({"episodes": 70}, (70, None, 70)),
         ({"until": "bellman"}, (5000, "bellman", 100_000)),
         ({"max_episodes": 900}, (900, "nash.start", 900)),
