@@ -16,7 +16,7 @@ from hrl_games.core.arrays import Bools, Floats, Ints
 from hrl_games.core.errors import LearnerError
 from hrl_games.game.observations import worker_observation, worker_point
 from hrl_games.game.rules import Rules, after_step, make_rules, step_discount, worker_pay
-from hrl_games.learners.defaults import ALL_GOALS, Defaults
+from hrl_games.learners.defaults import ALL_GOALS, Defaults, seat_defaults
 from hrl_games.learners.protocol import Agent, Seat, Transition, read_only
 from hrl_games.learners.q_learning import QAgent, QLearning, td_error
 from hrl_games.learners.schedules import StepSizes
@@ -100,7 +100,7 @@ class AllGoalsQ(QLearning):
     """
 
     def defaults(self, seat: Seat) -> Defaults:
-        return ALL_GOALS
+        return seat_defaults(seat, ALL_GOALS)
 
     def bind(self, seat: Seat) -> Agent:
         if seat.player != "worker":

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from hrl_games.compiled.jit import inlined
 from hrl_games.core.arrays import Floats, Ints, float_array, real_number, require_finite
 from hrl_games.core.errors import InputError
-from hrl_games.learners.defaults import DEFAULTS, Defaults
+from hrl_games.learners.defaults import Defaults, seat_defaults
 from hrl_games.learners.exploration import Exploration, Explorer
 from hrl_games.learners.protocol import Agent, Seat, Transition, read_only
 from hrl_games.learners.schedules import COUNTS, Count, Schedule, StepSizes, as_schedule
@@ -92,7 +92,7 @@ class QLearning:
         )
 
     def defaults(self, seat: Seat) -> Defaults:
-        return DEFAULTS[seat.player]
+        return seat_defaults(seat)
 
     def step_schedule(self, seat: Seat) -> Schedule:
         default = self.defaults(seat).step_size

@@ -4,7 +4,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import hrl_games as hg
-from hrl_games.learners.defaults import DEFAULTS
 from hrl_games.learners.schedules import StepSizes
 
 HARMONIC = hg.Schedule(1.0, 1.0, 1.0)
@@ -36,13 +35,6 @@ def test_totals_of_a_long_run():
     steps = StepSizes.create(HARMONIC, "visit", (1, 1))
     total = sum(steps.take(0, 0) for _ in range(10_001))
     assert steps.totals()[0, 0] == pytest.approx(total, rel=1e-12)
-
-
-def test_defaults_meet_assumption_4_and_become_greedy():
-    manager, worker = DEFAULTS["manager"], DEFAULTS["worker"]
-    assert 0.5 < worker.step_size.power < manager.step_size.power <= 1
-    assert manager.exploration.epsilon.power > 0
-    assert worker.exploration.epsilon.power > 0
 
 
 @pytest.mark.parametrize(

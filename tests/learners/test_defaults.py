@@ -1,0 +1,66 @@
+import pytest
+
+import hrl_games as hg
+
+MAP = "S...\n.L..\n...G"
+
+
+def schedules(game, player, learner=None):
+    """The step size and epsilon that a learner takes in a seat."""
+    learner, seat = learner or hg.QLearning(), hg.Seat(game, player)
+    return learner.step_schedule(seat), learner.exploration_in(seat).epsilon
+
+
+@pytest.mark.parametrize("learner", [hg.QLearning(), hg.AllGoalsQ()])
+@pytest.mark.parametrize("design", ["paper", "options"])
+@pytest.mark.parametrize("options", [{}, {"slip": 0.1}, {"step_reward": -0.01}])
+def test_defaults_meet_assumption_4_and_become_greedy(learner, design, options):
+    game = hg.default_game(hg.World.from_map(MAP, **options), design=design)
+    slow, manager_epsilon = schedules(game, "manager")
+    fast, worker_epsilon = schedules(game, "worker", learner)
+    assert 0.5 < fast.power < slow.power <= 1
+    assert 0 < manager_epsilon.power <= 1
+    assert 0 < worker_epsilon.power <= 1
+
+
+@pytest.mark.parametrize("design", ["paper", "options", "relative"])
+def test_four_rooms_has_the_settings_of_the_study(design):
+    game = hg.four_rooms(design=design)
+    assert schedules(game, "manager") == ((0.2, 100, 0.9), (0.2, 100, 1))
+    assert schedules(game, "worker") == ((0.8, 1000, 0.6), (0.1, 50_000, 1))
+
+
+@pytest.mark.parametrize(
+    ("discount", "scale"), [(0.5, 20), (0.99, 20), (0.999, 200), (1 - 1e-9, 1000)]
+)
+def test_a_patient_worker_takes_large_steps_for_longer(discount, scale):
+    assert schedules(hg.random_game(worker_discount=discount), "worker")[0].scale == scale
+
+
+def test_a_risky_action_is_learned_to_beat_a_safe_one():
+    # State 1 is worth -1 / 0.05 = -20. From state 0 the safe action earns 10 - 0.95 * 20 = -9, and
+    # the risky one v = 5 + 0.95 * (v - 20) / 2, which is -60 / 7.
+    moves = [[[0.5, 0.5], [0, 1]], [[0, 1], [0.5, 0.5]]]
+    world = hg.World.from_arrays(moves, [[5, 10], [-1, -100]], [1, 0])
+    game = hg.default_game(world, manager_discount=0.95)
+    for seed in range(3):
+        report = hg.check(game, hg.train(game, seed=seed, until="nash.start").pair)
+        assert report.holds("nash.start")
+        assert report.value.manager == pytest.approx(-60 / 7)
+
+
+def test_a_lake_with_a_step_cost_is_learned():
+    world = hg.load_world("FrozenLake-v1", success_rate=0.8, reward_schedule=(1, -0.2, -0.01))
+    game, best = hg.default_game(world), hg.flat_optimum(world, 0.99)
+    pairs = (hg.train(game, seed=seed, until="nash.start").pair for seed in range(5))
+    assert sum(hg.check(game, pair).value.manager > 0.95 * best for pair in pairs) >= 4
+
+
+def test_a_manager_returns_to_goals_that_were_costly_while_the_worker_learned():
+    rows = ["S.....", "......", ".LLLL.", "......", "......", ".....G"]
+    world = hg.World.from_map("\n".join(rows), step_reward=-0.02, lava_reward=-10)
+    game = hg.default_game(world, design="relative")
+    assert schedules(game, "manager") == schedules(hg.random_game(), "manager")
+    for seed in range(3):  # the shortest way has 10 steps
+        pair = hg.train(game, seed=seed).pair
+        assert hg.greedy_return(game, pair, max_steps=300) == pytest.approx(1 - 10 * 0.02)
