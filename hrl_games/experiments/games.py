@@ -16,12 +16,7 @@ from hrl_games.storage.settings.own_defaults import RANDOM, world_defaults
 from hrl_games.worlds.catalog import FOUR_ROOMS, MAPS, is_file_name, load_world
 from hrl_games.worlds.options import defaults_of, suggestion
 
-_FAR_ROOM = {"world.green": [17, 17], "game.goals": "target+doorways"}
-_ONE_DESIGN_ONLY = {
-    "game.goals": "paper",
-    "game.ends_on_arrival": "paper",
-    "game.reach": "relative",
-}
+_FAR_ROOM, _WAY_THERE = {"world.green": [17, 17]}, {"game.goals": "target+doorways"}
 
 
 def resolve_game(settings: Settings) -> tuple[Settings, FeudalGame]:
@@ -71,13 +66,12 @@ def design_games(settings: Settings, only: str | None = None) -> dict[str, Feuda
     for design in [only] if only else DESIGNS:
         if design == "relative" and any(game.world.layout is None for game in games.values()):
             break
-        own = settings.changed({"game.design": design})
-        foreign = dict.fromkeys(key for key, owner in _ONE_DESIGN_ONLY.items() if owner != design)
-        own = own if only else own.changed(foreign)
+        as_given = only and settings.game.design == only  # so that what does not fit is refused
+        own = settings if as_given else settings.changed({"game.design": design})
+        if design == "paper" and not (only or own.game.ends_on_arrival):
+            own = own.changed({"game.switch_cost": None})  # no epoch ends early there
         if own.world.name == FOUR_ROOMS and not world_options(own).get("first_room"):
-            own = own.with_defaults(
-                {key: to for key, to in _FAR_ROOM.items() if key not in foreign}
-            )
+            own = own.with_defaults(_FAR_ROOM | (_WAY_THERE if design == "paper" else {}))
         games[design] = build_game(own)[0]
     return games
 

@@ -22,10 +22,13 @@ def value_ceiling(game: FeudalGame, player: Player) -> float:
     """
     world = game.world
     if player == "manager":
-        discount, pay = game.manager_discount, world.expectation(game.manager_pay)[None]
+        discount = game.manager_discount
+        pay, goals = world.expectation(game.under_goals_in_force(game.manager_pay))[None], [0]
     else:
         discount, pay = game.worker_discount, game.expected_pay
-    richest = np.argsort(-pay.max(axis=(1, 2, 3)), kind="stable")[:_GOALS_TRIED]
+        goals = np.flatnonzero(game.in_force).tolist()
+    most = pay.max(axis=(1, 2, 3))
+    richest = sorted(goals, key=lambda goal: -most[goal])[:_GOALS_TRIED]
     rewards = np.ascontiguousarray(pay[richest].max(axis=1).swapaxes(1, 2))
     sweeps = min(math.ceil(4 / (1 - discount)), 1 + _WORK // (len(rewards) * world.n_outcomes))
     if player == "manager" or game.worker_horizon == "game":

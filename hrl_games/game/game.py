@@ -118,6 +118,19 @@ class FeudalGame:
         return onward
 
     @cached_property
+    def in_force(self) -> Bools:
+        """[G] The goals that are allowed somewhere, or that a step can turn such a goal into."""
+        goals = new = np.asarray(self.allowed.any(axis=0))
+        while self.onward is not None and new.any() and not goals.all():
+            new = np.isin(np.arange(self.n_goals), self.onward[new]) & ~goals
+            goals = goals | new
+        return goals
+
+    def under_goals_in_force(self, rewards: Floats) -> Floats:
+        """`rewards` [1 or G, ...] without the rows of other goals, which nobody is ever paid."""
+        return rewards if len(rewards) == 1 or self.in_force.all() else rewards[self.in_force]
+
+    @cached_property
     def manager_pay(self) -> Floats:
         """[1 or G, N] The manager's reward: the world's, plus any `manager_reward`."""
         reward, extra = self.world.reward[None], self.terms.manager_reward

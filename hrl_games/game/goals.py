@@ -80,6 +80,10 @@ class GoalRule(ABC):
             table[number] = self.pay(world, goal) + self.world_weight * world.reward
         return table
 
+    def forfeit(self, pay: Floats) -> Floats:
+        """What steps that `pay` this should pay instead, if they end a goal short of arriving."""
+        return pay
+
     def terms(self, world: World, goals: tuple[Ints, ...]) -> Terms:
         """Which of the `goals` are allowed where, and what each outcome does to them."""
         arrival = arrival_terms(world, goals) if self.ends_on_arrival else Terms()
@@ -111,6 +115,10 @@ class DistanceToGoal(GoalRule):
         steps = steps_to(world, goal)
         steps[np.isinf(steps)] = steps[np.isfinite(steps)].max() + 1
         return 0.0 - steps[world.next_state]
+
+    def forfeit(self, pay: Floats) -> Floats:
+        """The cost of the whole way that is left, or else giving up would be the cheapest way."""
+        return pay * (1 - pay) / 2
 
 
 class TowardGoal(GoalRule):

@@ -138,7 +138,11 @@ def _clean(name: str, values: ArrayLike | None) -> Floats | None:
     array, axes = float_array(name, values), _AXES[name.partition("_")[0]]
     # Only a game can tell whether the goals at -inf are those that it does not allow.
     masked = name == "manager_q" and array.ndim == 2 and np.isfinite(array).any(axis=1).all()
-    require_finite(name, np.where(np.isneginf(array), 0.0, array) if masked else array)
+    try:
+        require_finite(name, np.where(np.isneginf(array), 0.0, array) if masked else array)
+    except InputError as error:
+        hint = ", or -inf for a goal that is not allowed" if masked else ""
+        raise InputError(f"{error}{hint}") from None
     is_policy = name.endswith("policy")
     if array.ndim != axes.count(",") + 1:
         hint = f" of probabilities. {NOT_CHOICES}" * is_policy

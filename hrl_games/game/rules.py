@@ -226,7 +226,7 @@ def after_step(rules: Rules, goal: int, clock: int, outcome: int) -> tuple[int, 
     onward = rules.onward[unsigned(goal * rules.n_outcomes + outcome)]
     if onward == ENDS:
         return goal, 0
-    return unsigned(onward), clock + 1
+    return unsigned(int(onward)), clock + 1
 
 
 @inlined

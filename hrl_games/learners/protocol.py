@@ -92,7 +92,7 @@ class Seat:
     def reward_scale(self) -> float:
         """The size of the player's largest reward for one step, or 1 if all are 0."""
         rewards = self.game.manager_pay if self.player == "manager" else self.game.pay
-        return float(np.abs(rewards).max()) or 1.0
+        return float(np.abs(self.game.under_goals_in_force(rewards)).max()) or 1.0
 
     @cached_property
     def value_ceiling(self) -> float:

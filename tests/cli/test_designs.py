@@ -88,3 +88,14 @@ def test_designs_on_other_worlds(cli):
     rows = cli("designs map.txt --goals target --reach 1 --json").json
     assert [row["n_goals"] for row in rows.values()] == [1, 3, 4]
     assert [row["best_equilibrium"] for row in rows.values()] == pytest.approx([0.99**5] * 3)
+
+
+def test_a_setting_of_one_design_does_not_block_another(cli):
+    assert cli("designs map.txt --switch-cost 0.01 --json").status == 0
+    brief = "--episodes 1 --no-pictures"
+    assert cli(f"run --world map.txt --design relative --reach 1 {brief} --out a").status == 0
+    assert "reach" not in cli(f"run a --design options {brief} --json").json["game"]
+    grid = "--grid game.design=paper,options --goals target --seeds 1 --episodes 1 --workers 1"
+    assert cli(f"sweep --world map.txt {grid}").status == 0
+    for command in ("run --world", "designs"):
+        assert "leave goals out" in cli(f"{command} map.txt --design options --goals target").err

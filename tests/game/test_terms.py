@@ -179,3 +179,20 @@ def test_another_program_may_write_the_terms_by_step(tmp_path):
     np.savez(tmp_path / "game.npz", **arrays, next_goals=[[[1]]])
     with pytest.raises(hg.InputError, match="Did you mean 'next_goal'"):
         hg.load_game(tmp_path / "game.npz")
+
+
+@pytest.mark.parametrize("filler", [1e6, -1e6])
+def test_a_goal_that_is_never_in_force_sets_no_scale(filler):
+    world, pay = ring([1, 2]).world, np.array([1, 3, filler])[None, :, None]
+    options = {"allowed": [[1, 0, 0]], "next_goal": [[[1]]], "manager_reward": pay}
+    game = hg.FeudalGame(world, np.broadcast_to(pay, (2, 3, 2)), worker_discount=0.5, **options)
+    assert game.in_force.tolist() == [True, True, False]
+    manager, worker = hg.Seat(game, "manager"), hg.Seat(game, "worker")
+    assert (manager.reward_scale, worker.reward_scale) == (2 + 3, 3)
+    assert worker.value_ceiling == pytest.approx(3 / (1 - 0.5))
+    assert manager.value_ceiling <= 5 / (1 - 0.95)
+
+
+def test_a_moved_goal_is_a_plain_integer():
+    law = rules.make_rules(with_options(ring([1, 2]), next_goal=[[[1]]]), 5)
+    assert type(rules.advance(law, rules.at_point(0, 0, 0), 0, None).goal) is int

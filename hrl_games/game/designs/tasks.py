@@ -60,6 +60,7 @@ def plan_task(world: World, rule: GoalRule, region: Ints, arrives: Bools) -> Tas
         n_actions=world.n_actions,
     )
     pay = rule.pay(walled, np.array([arrived]))[: world.n_outcomes]
+    pay = np.where((leaves | world.terminated) & ~arrives, rule.forfeit(pay), pay)
 
     landing = np.full(world.n_states, NOWHERE)
     landing[source[arrives]] = world.next_state[arrives]

@@ -16,12 +16,14 @@ _DECIDES = {
     "world.name": ("world", "game"),
     **dict.fromkeys(("game.design", "game.ends_on_arrival", "game.reach", "game.flat"), ("game",)),
 }
+_ONE_DESIGN_ONLY = {"goals": "paper", "ends_on_arrival": "paper", "reach": "relative"}
 
 
 def with_changes(data: dict[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
     """`data`, edited in place. `changes` have dotted keys, and `None` removes one."""
     _drop_own_defaults(data, changes)
     _drop_chosen(data, changes)
+    _drop_other_designs(data, changes)
     for key, value in changes.items():
         *path, name = key.split(".")
         table = data
@@ -68,6 +70,16 @@ def _drop_chosen(data: dict[str, Any], changes: Mapping[str, Any]) -> None:
                 data[name].pop(key, None)
             if name in void or name in changes or f"{name}.{key}" in changes:
                 del record[key]
+
+
+def _drop_other_designs(data: dict[str, Any], changes: Mapping[str, Any]) -> None:
+    """A new design drops the earlier settings that only another design can have."""
+    if (design := changes.get("game.design")) is None:
+        return
+    game = data["game"]
+    for key, owner in _ONE_DESIGN_ONLY.items():
+        if design != owner:
+            game.pop(key, None)
 
 
 def _drop_own_defaults(data: dict[str, Any], changes: Mapping[str, Any]) -> None:

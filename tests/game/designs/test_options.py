@@ -112,3 +112,11 @@ def test_the_registered_environment_takes_a_design():
     env = pettingzoo.make("aec", "hrl_games/four_rooms-v0", design="options")
     env.reset(seed=0)
     assert env.last()[4]["action_mask"].tolist() == [1, 1, 1, 0, 0]  # target, east and south
+
+
+@pytest.mark.parametrize("design", ["options", "relative"])
+@pytest.mark.parametrize("name", ["CliffWalking", "MiniGrid-LavaGapS5-v0", "MiniGrid-FourRooms-v0"])
+def test_a_worker_paid_by_distance_gains_nothing_by_a_wrong_door(name, design):
+    game = hg.default_game(hg.load_world(name), design=design, rule="distance")
+    flat = hg.flat_optimum(game.world, game.manager_discount)
+    assert hg.best_commitment(game).adverse_value == pytest.approx(flat, rel=0.05)
