@@ -8,6 +8,7 @@ OTHERS = (
     "default_run",
     "designs",
     "learners",
+    "mixing",
     "adapters",
     "solvers",
     "sweep",

@@ -47,6 +47,7 @@ from .learners.all_goals import AllGoalsQ as AllGoalsQ
 from .learners.double_q import DoubleQ as DoubleQ
 from .learners.exploration import Boltzmann as Boltzmann
 from .learners.exploration import EpsilonGreedy as EpsilonGreedy
+from .learners.fictitious_play import FictitiousPlay as FictitiousPlay
 from .learners.frozen import Frozen as Frozen
 from .learners.protocol import Agent as Agent
 from .learners.protocol import Learner as Learner

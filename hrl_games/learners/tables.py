@@ -152,6 +152,17 @@ def random_action(table: Table, row: int, rng: Generator) -> int:
 
 
 @inlined
+def policy_action(table: Table, chances: Floats, row: int, rng: Generator) -> int:
+    """An action drawn from `chances` [observations, actions]. Round-off picks no forbidden one."""
+    left = rng.random()
+    for action in range(table.width() - 1):
+        left -= chances[row, action]
+        if left < 0:
+            return action
+    return table.nth_allowed(row, table.n_allowed(row) - 1)
+
+
+@inlined
 def _largest(values: Floats, row: int, first: int, columns: Sized) -> float:
     """The best of `len(columns)` values from column `first` on."""
     best: float = values[row, first]

@@ -15,7 +15,7 @@ from hrl_games.learners.exploration import Boltzmann
 from hrl_games.learners.protocol import Agent, Seat, Transition, read_only
 from hrl_games.learners.q_learning import QAgent, QLearning
 from hrl_games.learners.schedules import Schedule, StepSizes, as_schedule
-from hrl_games.learners.tables import random_action
+from hrl_games.learners.tables import policy_action, random_action
 
 _POLICY_STEP = Schedule(0.1, 100, 1)
 
@@ -35,12 +35,7 @@ class WolfAgent(NamedTuple):
         table = self.core.table
         if self.core.explorer.explores(rng):  # type: ignore[union-attr]  # never Boltzmann
             return random_action(table, observation, rng)
-        left = rng.random()
-        for action in range(table.width() - 1):
-            left -= self.chances[observation, action]
-            if left < 0:
-                return action
-        return table.nth_allowed(observation, table.n_allowed(observation) - 1)
+        return policy_action(table, self.chances, observation, rng)
 
     def learn(self, transition: Transition, rng: Generator) -> None:
         self.core.learn(transition, rng)

@@ -13,6 +13,7 @@ LEARNERS = {
     "expected-sarsa": "hrl_games.learners.sarsa:ExpectedSarsa",
     "double-q": "hrl_games.learners.double_q:DoubleQ",
     "wolf-phc": "hrl_games.learners.wolf_phc:WolfPHC",
+    "fictitious-play": "hrl_games.learners.fictitious_play:FictitiousPlay",
     "all-goals": "hrl_games.learners.all_goals:AllGoalsQ",
     "frozen": "hrl_games.learners.frozen:Frozen",
     "best-responder": "hrl_games.training.responder:BestResponder",

@@ -21,6 +21,7 @@ MANAGERS = {
     "expected boltzmann": (hg.ExpectedSarsa, {"exploration": SOFT}),
     "double": (hg.DoubleQ, {}),
     "wolf": (hg.WolfPHC, {}),
+    "fictitious": (hg.FictitiousPlay, {}),
 }
 
 

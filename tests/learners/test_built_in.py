@@ -7,7 +7,7 @@ import hrl_games as hg
 from hrl_games.training.catalog import LEARNERS, make_learner
 from tests.games import known_cases, noisy_game, parity_goals
 
-ESTIMATORS = [hg.QLearning, hg.Sarsa, hg.ExpectedSarsa, hg.DoubleQ, hg.WolfPHC]
+ESTIMATORS = [hg.QLearning, hg.Sarsa, hg.ExpectedSarsa, hg.DoubleQ, hg.WolfPHC, hg.FictitiousPlay]
 EAGER = {"step_size": 0.9, "exploration": hg.EpsilonGreedy(1.0), "initial": 0.0}
 AVERAGING = {**EAGER, "step_size": hg.Schedule(1, 10, 1)}
 

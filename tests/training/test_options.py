@@ -12,7 +12,7 @@ from tests.oracle import Oracle, random_pair
 from tests.training.test_engines import SOFT, assert_same
 
 ENGINES = ["compiled", "python", "aec"]
-ESTIMATORS = [hg.QLearning, hg.Sarsa, hg.ExpectedSarsa, hg.DoubleQ, hg.WolfPHC]
+ESTIMATORS = [hg.QLearning, hg.Sarsa, hg.ExpectedSarsa, hg.DoubleQ, hg.WolfPHC, hg.FictitiousPlay]
 EAGER = {"step_size": 0.9, "exploration": hg.EpsilonGreedy(1.0), "initial": 0.0}
 AVERAGING = {**EAGER, "step_size": hg.Schedule(1, 10, 1)}
 

@@ -186,6 +186,7 @@ class Subclass(hg.QLearning):
         (hg.ExpectedSarsa(), BROKEN),
         (hg.DoubleQ(), BROKEN),
         (hg.WolfPHC(), BROKEN),
+        (hg.FictitiousPlay(), BROKEN),
         (hg.AllGoalsQ(), BROKEN),
         (hg.Frozen(), BROKEN),
         (Subclass(), OPEN),
