@@ -56,7 +56,7 @@ class StepSizes(NamedTuple):
     @classmethod
     def create(cls, schedule: Schedule, count: Count, shape: tuple[int, int]) -> "StepSizes":
         return cls(
-            sizes=_tabulate(schedule),
+            sizes=_tabulate(schedule).copy(),  # a restored checkpoint writes to it
             visits=np.zeros(shape, np.int64),
             per_visit=count == "visit",
             per_update=count == "update",

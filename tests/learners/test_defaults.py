@@ -1,6 +1,11 @@
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
 import pytest
 
 import hrl_games as hg
+from hrl_games.learners import defaults
+from tests.experiments.samples import assert_same_run, quick
 
 MAP = "S...\n.L..\n...G"
 
@@ -64,3 +69,29 @@ def test_a_manager_returns_to_goals_that_were_costly_while_the_worker_learned():
     for seed in range(3):  # the shortest way has 10 steps
         pair = hg.train(game, seed=seed).pair
         assert hg.greedy_return(game, pair, max_steps=300) == pytest.approx(1 - 10 * 0.02)
+
+
+def test_a_stored_run_keeps_its_settings_when_the_defaults_change(tmp_path, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(defaults, "EXPLORING_MANAGER", defaults.MANAGER)
+        expected = hg.run_experiment(quick())
+        hg.run_experiment(quick({"training.episodes": 20}), tmp_path, pictures=False)
+    assert_same_run(hg.resume_run(tmp_path, {"training.episodes": 60}, pictures=False), expected)
+
+
+@pytest.mark.parametrize("first_release", [False, True])
+def test_a_sweep_blends_no_run_from_two_defaults(first_release, tmp_path, monkeypatch):
+    def stop(done, total):
+        raise KeyboardInterrupt
+
+    settings, expected = quick({"sweep.seeds": 1}), hg.run_experiment(quick())
+    with monkeypatch.context() as patch, ThreadPoolExecutor(1) as pool:
+        patch.setattr(defaults, "EXPLORING_MANAGER", defaults.MANAGER)
+        with pytest.raises(KeyboardInterrupt):
+            hg.run_sweep(settings, tmp_path, executor=pool, progress=stop, checkpoint_every=0)
+    (path,) = tmp_path.glob("runs/*.checkpoint.npz")
+    if first_release:
+        np.savez(path, **{key: array for key, array in np.load(path).items() if key != "learning"})
+    (found,) = hg.run_sweep(settings, tmp_path, workers=1).rows
+    assert found["manager_value"] == expected.report.value.manager
+    np.testing.assert_array_equal(hg.open_sweep(tmp_path).curves(0, 0)[0], expected.returns)

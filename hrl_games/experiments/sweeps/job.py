@@ -7,6 +7,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from hrl_games.core.errors import InputError
 from hrl_games.core.files import write_files
 from hrl_games.experiments.experiment import Experiment, Result
@@ -14,6 +16,7 @@ from hrl_games.experiments.games import build_game, with_choices, world_options
 from hrl_games.experiments.run_writer import new_run
 from hrl_games.experiments.seats import with_own_options
 from hrl_games.game.game import FeudalGame
+from hrl_games.learners.defaults import MANAGER, WORKER, seat_defaults
 from hrl_games.storage.arrays import Arrays
 from hrl_games.storage.checkpoint import restore, snapshot, unsaved_state
 from hrl_games.storage.manifest import LOCK
@@ -78,7 +81,7 @@ def _do_job(job: Job, scratch: Path) -> Finished | Arrays:
     game, chosen = _game(portable, settings)
     experiment = Experiment(with_choices(with_own_options(settings), chosen), game, job.code)
     trainer = experiment.trainer
-    if job.checkpoint is not None:
+    if job.checkpoint is not None and _same_learning(job.checkpoint, experiment):
         restore(trainer, job.identity, job.checkpoint, "the checkpoint")
     first = _progress(trainer)
     deadline = math.inf if unsaved_state(trainer) else time.monotonic() + job.seconds
@@ -88,11 +91,23 @@ def _do_job(job: Job, scratch: Path) -> Finished | Arrays:
         lambda _: _progress(trainer) > first and time.monotonic() > deadline,
     )
     if run.ending == "callback":
-        return snapshot(trainer, job.identity, job.code)
+        arrays = snapshot(trainer, job.identity, job.code)
+        return arrays | {"learning": np.array(experiment.identity(""))}
     result = experiment.result(run)
     files = _run_folder(experiment, result, scratch / "run") if job.keep else {}
     curves, resolved = curve_arrays(run.returns, run.history), bundled(result.settings)[0]
     return Finished(finished_row(result.to_dict()), curves, files, resolved.given())
+
+
+def _same_learning(checkpoint: Arrays, experiment: Experiment) -> bool:
+    """Whether the defaults that a sweep leaves open are still those that gave `checkpoint`.
+
+    If not, its run starts again, so that no run is a blend of two settings.
+    """
+    if "learning" in checkpoint:
+        return str(checkpoint["learning"]) == experiment.identity("")
+    seats = experiment.trainer.seats.values()  # the first release had one set of defaults
+    return all(seat_defaults(seat) in (MANAGER, WORKER) for seat in seats)
 
 
 def _progress(trainer: Trainer) -> tuple[int, int]:
