@@ -6,6 +6,7 @@ import sys
 BESIDE_PEERS = ("training", "best_response", "environment", "commands")
 OTHERS = (
     "default_run",
+    "defaults",
     "designs",
     "learners",
     "mixing",
