@@ -86,5 +86,6 @@ from .training.trainer import Trainer as Trainer
 from .worlds.catalog import load_world as load_world
 from .worlds.four_rooms import four_rooms_world as four_rooms_world
 from .worlds.layout import Layout as Layout
+from .worlds.mazes import rooms_world as rooms_world
 from .worlds.npz import save_world as save_world
 from .worlds.world import World as World

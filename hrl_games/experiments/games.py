@@ -13,7 +13,7 @@ from hrl_games.game.variants import VARIANT_KEYS, variant
 from hrl_games.storage.arrays import GAME_KEYS, NUMBERS, game_from_arrays
 from hrl_games.storage.settings.model import Settings
 from hrl_games.storage.settings.own_defaults import RANDOM, world_defaults
-from hrl_games.worlds.catalog import FOUR_ROOMS, MAPS, is_file_name, load_world
+from hrl_games.worlds.catalog import BUILT_IN, FOUR_ROOMS, is_file_name, load_world
 from hrl_games.worlds.options import defaults_of, suggestion
 
 _FAR_ROOM, _WAY_THERE = {"world.green": [17, 17]}, {"game.goals": "target+doorways"}
@@ -103,7 +103,7 @@ def _game(
             raise InputError(f"unknown world {name!r}.{hint}") from None
         raise
     game, choices = choose_game(loaded, Choices(**options))
-    if name in MAPS or is_file_name(name):
+    if name in BUILT_IN or is_file_name(name):
         return game, choices._asdict()
     from hrl_games.worlds.environments import registered_id
 

@@ -9,20 +9,22 @@ from typing import Any
 from hrl_games.core.errors import InputError, blaming
 from hrl_games.core.limits import require_memory
 from hrl_games.core.npz import read_npz
+from hrl_games.worlds.mazes import rooms_world
 from hrl_games.worlds.npz import world_from_arrays
 from hrl_games.worlds.options import call_with_options, check_options, suggestion
 from hrl_games.worlds.world import World
 
-FOUR_ROOMS = "four-rooms"
+FOUR_ROOMS, MAZE = "four-rooms", "rooms"
 MAPS: dict[str, dict[str, Any]] = {"classic-four-rooms": {"slip": 1 / 3}}
 """The shipped maps, each with the options that differ from a map's defaults."""
+BUILT_IN = (FOUR_ROOMS, MAZE, *MAPS)
 
 
 def load_world(name_or_path: str | Path, /, seed: int = 0, **options: Any) -> World:
-    """The world of "four-rooms", a shipped map, an `.npz` file, a map file or a Gymnasium id.
+    """The world of "four-rooms", "rooms", a shipped map, an `.npz` or map file, or a Gymnasium id.
 
-    `seed` lays out a Minigrid environment or a random lake. `options` are those of
-    `four_rooms_world`, of `World.from_map` or of the environment, or `order` for dense arrays.
+    `seed` lays out a maze, a Minigrid environment or a random lake. `options` are those of
+    `four_rooms_world`, `rooms_world`, `World.from_map` or the environment, or `order` for arrays.
     """
     if not isinstance(name_or_path, str | Path):
         raise InputError(f"a world is a name or a path, got {name_or_path!r}")
@@ -30,6 +32,8 @@ def load_world(name_or_path: str | Path, /, seed: int = 0, **options: Any) -> Wo
         from hrl_games.worlds.four_rooms import four_rooms_world
 
         return call_with_options(four_rooms_world, FOUR_ROOMS, **options)
+    if name_or_path == MAZE:
+        return call_with_options(rooms_world, MAZE, seed=seed, **options)
     name = str(name_or_path)
     if name_or_path in MAPS:
         text = (Path(__file__).with_name("maps") / f"{name}.txt").read_text(encoding="utf-8")
@@ -46,8 +50,8 @@ def load_world(name_or_path: str | Path, /, seed: int = 0, **options: Any) -> Wo
                 "registers the environment, and give the id alone"
             )
         raise InputError(
-            f"unknown world {name!r}.{suggestion(name, [FOUR_ROOMS, *MAPS, *known_ids()])} A world "
-            f"is {FOUR_ROOMS}, {', '.join(MAPS)}, a Gymnasium or Minigrid id, or a map or .npz file"
+            f"unknown world {name!r}.{suggestion(name, [*BUILT_IN, *known_ids()])} A world "
+            f"is {', '.join(BUILT_IN)}, a Gymnasium or Minigrid id, or a map or .npz file"
         )
     return gymnasium_world(World, name, seed, **options)
 
@@ -56,7 +60,7 @@ def is_file_name(name_or_path: str | Path) -> bool:
     """Whether `load_world` takes this as a file: a `Path`, a name with a suffix, or one on disk."""
     if isinstance(name_or_path, Path):
         return True
-    if name_or_path in (FOUR_ROOMS, *MAPS):
+    if name_or_path in BUILT_IN:
         return False
     if "\n" in name_or_path:
         raise InputError("a world's name has one line; give a map's text to World.from_map")

@@ -16,7 +16,7 @@ from hrl_games.storage.manifest import MANIFEST
 from hrl_games.storage.settings.model import Settings
 from hrl_games.storage.settings.own_defaults import RANDOM
 from hrl_games.storage.settings.schema import dotted
-from hrl_games.worlds.catalog import FOUR_ROOMS, MAPS, is_file_name
+from hrl_games.worlds.catalog import BUILT_IN, is_file_name
 
 SETTINGS, GAME, PAIR, INPUTS = "settings.toml", "game.npz", "pair.npz", "inputs"
 
@@ -61,7 +61,7 @@ def anchored(settings: Settings, folder: Path) -> Settings:
         path = (folder / os.path.expanduser(name)).absolute()  # noqa: PTH111  # this never raises
         if key != "world.name":
             return str(path / PAIR if path.is_dir() else path)
-        built_in = name in (FOUR_ROOMS, RANDOM, *MAPS, *GALLERY)
+        built_in = name in (*BUILT_IN, RANDOM, *GALLERY)
         return str(path) if not built_in and (is_file_name(name) or path.is_file()) else name
 
     return _with_paths(settings, anchor)

@@ -7,7 +7,8 @@ from hrl_games.game.gallery import GALLERY
 from hrl_games.learners.q_learning import QLearning
 from hrl_games.learners.schedules import Schedule
 from hrl_games.training.catalog import LEARNERS
-from hrl_games.worlds.catalog import FOUR_ROOMS, MAPS, is_file_name
+from hrl_games.worlds.catalog import FOUR_ROOMS, MAPS, MAZE, is_file_name
+from hrl_games.worlds.mazes import rooms_world
 from hrl_games.worlds.options import defaults_of
 
 RANDOM = "random"
@@ -17,6 +18,8 @@ def world_defaults(name: str) -> dict[str, Any]:
     """The `[world]` keys of a map or a Gymnasium id. An environment's own go with its version."""
     if name in (FOUR_ROOMS, RANDOM, *GALLERY) or name.lower().endswith(".npz"):
         return {}
+    if name == MAZE:
+        return _plain(defaults_of(rooms_world))
     if name not in MAPS and not is_file_name(name):
         return {"seed": 0}
     from hrl_games.worlds.text_map import map_world
