@@ -10,6 +10,7 @@ OTHERS = (
     "designs",
     "learners",
     "mixing",
+    "leading",
     "adapters",
     "solvers",
     "sweep",

@@ -49,6 +49,7 @@ from .learners.exploration import Boltzmann as Boltzmann
 from .learners.exploration import EpsilonGreedy as EpsilonGreedy
 from .learners.fictitious_play import FictitiousPlay as FictitiousPlay
 from .learners.frozen import Frozen as Frozen
+from .learners.leading.leader import Leader as Leader
 from .learners.protocol import Agent as Agent
 from .learners.protocol import Learner as Learner
 from .learners.protocol import Seat as Seat

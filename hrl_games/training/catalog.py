@@ -15,6 +15,7 @@ LEARNERS = {
     "wolf-phc": "hrl_games.learners.wolf_phc:WolfPHC",
     "fictitious-play": "hrl_games.learners.fictitious_play:FictitiousPlay",
     "all-goals": "hrl_games.learners.all_goals:AllGoalsQ",
+    "leader": "hrl_games.learners.leading.leader:Leader",
     "frozen": "hrl_games.learners.frozen:Frozen",
     "best-responder": "hrl_games.training.responder:BestResponder",
 }

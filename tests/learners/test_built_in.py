@@ -6,6 +6,7 @@ import pytest
 import hrl_games as hg
 from hrl_games.training.catalog import LEARNERS, make_learner
 from tests.games import known_cases, noisy_game, parity_goals
+from tests.seats import in_both_seats
 
 ESTIMATORS = [hg.QLearning, hg.Sarsa, hg.ExpectedSarsa, hg.DoubleQ, hg.WolfPHC, hg.FictitiousPlay]
 EAGER = {"step_size": 0.9, "exploration": hg.EpsilonGreedy(1.0), "initial": 0.0}
@@ -28,7 +29,7 @@ def test_known_values(kind, case):
 @pytest.mark.parametrize("name", sorted(set(LEARNERS) - {"q"}))
 def test_compiled_and_python_give_the_same_bits(name):
     learner = make_learner(name)
-    seats = {"manager": hg.Frozen() if name == "all-goals" else learner, "worker": learner}
+    seats = in_both_seats(name, learner)
     compiled, plain = (
         hg.train(noisy_game(by_outcome=True), episodes=100, engine=engine, **seats)
         for engine in ("compiled", "python")
@@ -41,7 +42,7 @@ def test_compiled_and_python_give_the_same_bits(name):
 @pytest.mark.parametrize("name", LEARNERS)
 def test_what_an_agent_shows_cannot_be_edited_and_a_pair_is_a_copy(name):
     learner = make_learner(name)
-    seats = {"manager": hg.Frozen() if name == "all-goals" else learner, "worker": learner}
+    seats = in_both_seats(name, learner)
     edited, untouched = (hg.Trainer(noisy_game(), engine="python", **seats) for _ in range(2))
     edited.play(5)
     for agent in edited.agents.values():

@@ -11,6 +11,7 @@ import pytest
 import hrl_games as hg
 from hrl_games.training.catalog import LEARNERS
 from tests.experiments.samples import HERE, Interrupting, assert_same_run, quick, stop_at
+from tests.seats import seats_that_fit
 
 QUIET = {"trust": True, "pictures": False}
 
@@ -29,7 +30,10 @@ def stopped(settings, folder, episodes=20):
         {"preset": "theory", "training.engine": "python"},
         {"manager.count": "update", "training.engine": "aec"},
         {"worker.learner": f"{HERE}:Saving"},
-        *({"worker.learner": name, "training.engine": "python"} for name in LEARNERS),
+        *(
+            {f"{seats_that_fit(name)[-1]}.learner": name, "training.engine": "python"}
+            for name in LEARNERS
+        ),
     ],
     ids=str,
 )

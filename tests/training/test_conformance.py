@@ -10,6 +10,7 @@ from hrl_games.training.known_cases import option_cases, paper_cases, partner
 from tests.designs import designed, with_options
 from tests.games import noisy_game, one_state
 from tests.oracle import Oracle
+from tests.seats import seats_that_fit
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -100,7 +101,7 @@ def test_sound_learners_pass(game):
 
 @pytest.mark.parametrize("name", LEARNERS)
 def test_built_in_learners_pass(name):
-    players = ["worker"] if name == "all-goals" else ["manager", "worker"]
+    players = seats_that_fit(name)
     settings = {"learns": name != "frozen", "episodes": 20 if name == "best-responder" else 3000}
     assert hg.learner_test(make_learner(name), players=players, **settings) is None
 

@@ -9,6 +9,7 @@ from hrl_games.training.catalog import LEARNERS, make_learner
 from tests.designs import MIXES, designed, with_options
 from tests.games import discounted, noisy_game, one_state, parity_goals, ring
 from tests.oracle import Oracle, random_pair
+from tests.seats import in_both_seats
 from tests.training.test_engines import SOFT, assert_same
 
 ENGINES = ["compiled", "python", "aec"]
@@ -161,7 +162,7 @@ def test_engines_agree_with_every_mix(mix):
 
 def seats_of(name):
     learner = SOFT if name == "boltzmann" else make_learner(name)
-    return {"manager": hg.Frozen() if name == "all-goals" else learner, "worker": learner}
+    return in_both_seats(name, learner)
 
 
 @pytest.mark.parametrize("name", [*LEARNERS, "boltzmann"])
