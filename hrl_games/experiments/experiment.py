@@ -94,7 +94,8 @@ class Experiment:
         self.trainer = trainer = InterruptibleTrainer(
             game, seed=settings.seed, **self._learners, **settings.training.given(*PLAN_KEYS)
         )
-        self.plan = plan_of(settings.training, can_settle=not trainer.why_cannot_settle())
+        seeks_nash = all(getattr(one, "seeks_nash", True) for one in self._learners.values())
+        self.plan = plan_of(settings.training, not trainer.why_cannot_settle(), seeks_nash)
         note = trainer.why_manager_cannot_learn()
         if note and takes_schedules(settings.manager.learner or "q"):
             raise InputError(note)

@@ -141,3 +141,14 @@ def test_the_leader_is_no_worker():
 def test_bad_settings(name, value):
     with pytest.raises(hg.InputError, match=name):
         hg.Leader(**{name: value})
+
+
+@pytest.mark.parametrize(
+    ("training", "ending", "episodes"),
+    [({}, "episodes", 5000), ({"until": "nash.start", "max_episodes": 5000}, "budget", 5000)],
+)
+def test_a_run_waits_for_nash_only_if_asked(training, ending, episodes):
+    seats = {"world": {"name": "nash_not_stackelberg"}, "manager": {"learner": "leader"}}
+    result = hg.run_experiment(hg.load_settings(seats | {"training": training}))
+    assert (result.ending, result.episodes) == (ending, episodes)
+    assert result.report.value.manager == pytest.approx(BEST)

@@ -5,7 +5,7 @@ adapted, so it sees what the commitment earns against a best response, as in a S
 """
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from numpy.random import Generator
@@ -91,6 +91,9 @@ class Leader(QLearning):
 
     It has `QLearning`'s settings and two more.
     """
+
+    seeks_nash: ClassVar[bool] = False
+    """A good commitment need not be Nash, so by default a run does not wait for that."""
 
     warm_up: int | None = None
     """The episodes of plain Q-learning that give the first commitment. By default, half as many as

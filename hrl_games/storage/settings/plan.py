@@ -16,13 +16,13 @@ def wants_settling(training: TrainingSettings) -> bool:
     return all(end is None for end in ends) or any(aim is not None for aim in aims)
 
 
-def plan_of(training: TrainingSettings, can_settle: bool = True) -> Plan:
+def plan_of(training: TrainingSettings, can_settle: bool = True, seeks_nash: bool = True) -> Plan:
     """`episodes` with no `until` or `max_episodes` means exactly that many, before any settling.
 
-    Learners that cannot settle go on until `DEFAULT_UNTIL` in its place.
+    Learners that cannot settle go on until `DEFAULT_UNTIL` in its place, if they seek it.
     """
     wanted = wants_settling(training)
-    exact = can_settle if wanted else training.episodes is not None
+    exact = not seeks_nash or (can_settle if wanted else training.episodes is not None)
     until = training.until or (NEVER if exact and training.max_episodes is None else DEFAULT_UNTIL)
     settle = (
         Settling(training.settle_gap, training.settle_budget) if wanted and can_settle else None
