@@ -143,12 +143,15 @@ GAME = [
 ]
 PLAN = [
     Flag("episodes", "training.episodes", "N", "Train exactly N; with --until, at least N."),
+    Flag("steps", "training.steps", "N", "Count the world's steps in place of episodes."),
     Flag("until", "training.until", "CHECK", f"Go on until this holds: {_CHECKS}.", check_name),
     Flag("max-episodes", "training.max_episodes", "N", "Give up on --until here."),
     Flag("settle", "training.settle", None, "After the episodes, settle to Definition 1."),
     Flag("settle-gap", "training.settle_gap", "X", "Settle to this relative gap."),
     Flag("settle-budget", "training.settle_budget", "N", "Give up settling after N steps."),
-    Flag("check-every", "training.check_every", "N", "Record exact gains every N episodes."),
+    Flag(
+        "check-every", "training.check_every", "N", "Record exact gains every N episodes or steps."
+    ),
 ]
 TRAINING = [
     Flag("seed", "seed", "N", "The seed of all randomness in training; 0 by default."),
@@ -184,15 +187,7 @@ def with_flags(*flags: Flag, any_key: bool = True) -> Callable[[Callable[..., An
                 if (text := arguments.pop(flag.name.replace("-", "_"))) is not None:
                     changes[flag.key] = flag.parse(text) if flag.metavar else text
             changes |= map(assignment, arguments.pop("assignments", None) or ())
-            if "training.episodes" in changes and "training.max_episodes" not in changes:
-                # Whatever a file says, --episodes alone means exactly that many.
-                changes = {"training.until": None, "training.max_episodes": None} | changes
-            if changes.keys() & {"training.episodes", "training.until", "training.max_episodes"}:
-                # They say how the run ends, so settling follows only if it is asked for again.
-                changes = {
-                    f"training.settle{part}": None for part in ("", "_gap", "_budget")
-                } | changes
-            return command(**arguments, changes=changes)
+            return command(**arguments, changes=_outdated_ending(changes) | changes)
 
         kept = [p for p in inspect.signature(command).parameters.values() if p.name != "changes"]
         added = [
@@ -204,6 +199,17 @@ def with_flags(*flags: Flag, any_key: bool = True) -> Callable[[Callable[..., An
         return wrapper
 
     return decorate
+
+
+def _outdated_ending(changes: Changes) -> Changes:
+    """Flags that say how a run ends replace what a file says of that."""
+    given = {key.removeprefix("training.") for key in changes if key.startswith("training.")}
+    outdated = []
+    if given & {"episodes", "steps"} and "max_episodes" not in given:
+        outdated += ["until", "max_episodes"]
+    if given & {"episodes", "steps", "until", "max_episodes"}:
+        outdated += ["settle", "settle_gap", "settle_budget"]
+    return dict.fromkeys(f"training.{key}" for key in outdated)
 
 
 def assignment(text: str) -> tuple[str, Any]:

@@ -91,13 +91,16 @@ def _finish(writer: "RunWriter", pictures: bool, seconds: float) -> "Result":
         note(f"Training in plain Python, which is slow: {trainer.engine_reason}.")
     if experiment.settings.training.settle and (reason := trainer.why_cannot_settle()):
         note(f"There will be no settling: {reason}.")
+    unit = "steps" if plan.steps is not None else "episodes" + ", then steps" * bool(plan.settle)
     try:
-        with progress_bar("episodes, then steps" if plan.settle else "episodes") as show:
+        with progress_bar(unit) as show:
 
             def advance(_: object) -> None:
                 done = trainer.episodes
                 if plan.settle and (turns := trainer.turns):
                     show(turns.steps, plan.settle.budget or turns.usual_budget)
+                elif plan.steps is not None:
+                    show(trainer.steps or 0, plan.steps)
                 else:
                     show(done, plan.episodes if done <= plan.episodes else plan.budget)
 
@@ -125,8 +128,9 @@ def _show(result: "Result", json: bool) -> None:
     line = ", ".join(f"{key} {_brief(value)}" for key, value in game.items())
     used = ", ".join(result.game.options_used())
     print(f"Game: {line}{used and '; it uses '}{used}.")
+    steps = f" ({result.steps:,} steps)" if training.steps is not None else ""
     ending = "" if result.settled else endings.get(result.ending, "")
-    print(f"Trained for {result.episodes:,} {unit}{ending}.")
+    print(f"Trained for {result.episodes:,} {unit}{steps}{ending}.")
     if result.settled:
         print(result.settled)
     print(

@@ -26,7 +26,7 @@ class Attempt(NamedTuple):
     returns_integer: bool = False
 
 
-def specialised(function: Callable[..., None], agents: tuple[Any, ...]) -> Callable[..., None]:
+def specialised(function: Callable[..., Any], agents: tuple[Any, ...]) -> Callable[..., Any]:
     """`function` compiled for calls that pass `agents`, whose methods are already `exposed`."""
     return _dispatcher(function, numba.typeof(agents), tuple(classes(agents)))
 
@@ -48,7 +48,7 @@ def attempt(function: Callable[..., Any], *arguments: object) -> Attempt:
 
 
 @cache
-def _dispatcher(function: Any, agents: Any, kinds: tuple[type, ...]) -> Callable[..., None]:
+def _dispatcher(function: Any, agents: Any, kinds: tuple[type, ...]) -> Callable[..., Any]:
     """A dispatcher for one set of agent types, named by all the code that goes into it.
 
     Each has its own cache files, so two first runs at once cannot mix up their code. Only built-in
@@ -57,7 +57,7 @@ def _dispatcher(function: Any, agents: Any, kinds: tuple[type, ...]) -> Callable
     copy = FunctionType(function.__code__, function.__globals__)
     code = fingerprint(function, kinds, list(map(allocates, kinds)), str(agents), machine.BODIES)
     copy.__qualname__ = f"{function.__name__}_{code}"
-    dispatcher: Callable[..., None] = numba.njit(
+    dispatcher: Callable[..., Any] = numba.njit(
         copy, error_model="numpy", nogil=True, **NO_REFERENCE_COUNTS
     )
     if all(map(is_built_in, kinds)):

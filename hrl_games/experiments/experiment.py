@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from hrl_games.analysis.checks.check import Checker
 from hrl_games.analysis.checks.report import Report
 from hrl_games.analysis.values.returns import optimal_return
-from hrl_games.core.arrays import Floats
+from hrl_games.core.arrays import Floats, Ints
 from hrl_games.core.errors import InputError
 from hrl_games.experiments.interrupts import InterruptibleTrainer
 from hrl_games.experiments.seats import (
@@ -34,13 +34,8 @@ if TYPE_CHECKING:
     from hrl_games.analysis.theory import Audit
 
 PLAN_KEYS = (
-    "episodes",
-    "until",
-    "max_episodes",
-    "check_every",
-    "settle",
-    "settle_gap",
-    "settle_budget",
+    *("episodes", "steps", "until", "max_episodes", "check_every"),
+    *("settle", "settle_gap", "settle_budget"),
 )
 
 
@@ -65,10 +60,12 @@ class Result:
     audit: "Audit | None" = field(repr=False)
     folder: Path | None = None
     settled: Settled | None = None
+    steps: int | None = None
+    lengths: Ints | None = field(default=None, repr=False)
 
     def to_dict(self) -> dict[str, Any]:
         """What `hrl-games run --json` prints."""
-        plain = ("episodes", "ending", "engine", "greedy_return", "optimal_return", "note")
+        plain = ("episodes", "steps", "ending", "engine", "greedy_return", "optimal_return", "note")
         return {
             "seed": self.settings.seed,
             "game": self.settings.game.given(),
@@ -108,7 +105,7 @@ class Experiment:
         )
         self.settings = settings.with_defaults(
             {
-                "training.episodes": self.plan.episodes,
+                "training.episodes": self.plan.episodes if self.plan.steps is None else None,
                 "training.until": self.plan.until or (None if self.plan.settle else NEVER),
                 "training.settle": wants_settling(settings.training),
                 "training.max_episodes": self.plan.budget if self.plan.until else None,
@@ -150,6 +147,8 @@ class Experiment:
             report=examination.report(),
             audit=self._audit() if self.settings.check.audit else None,
             settled=run.settled,
+            steps=run.steps,
+            lengths=run.lengths,
         )
 
     def _audit(self) -> "Audit":

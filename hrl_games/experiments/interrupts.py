@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
+from hrl_games.training.plan import MOST_STEPS_IN_ALL
 from hrl_games.training.trainer import Trainer
 
 
@@ -27,7 +28,7 @@ class InterruptibleTrainer(Trainer):
     """With `interrupt` as the signal handler, it can be saved after a `KeyboardInterrupt`."""
 
     whole = True
-    """Whether the agents stand between two episodes. If not, they must not be saved."""
+    """Whether the agents stand between two chunks. If not, they must not be saved."""
     interrupted = False
     _under_way = False
 
@@ -38,8 +39,8 @@ class InterruptibleTrainer(Trainer):
         if not wait:
             raise KeyboardInterrupt
 
-    def play_chunk(self, most: int) -> None:
-        self._whole_chunk(partial(super().play_chunk, most))
+    def play_chunk(self, most: int, most_steps: int = MOST_STEPS_IN_ALL) -> None:
+        self._whole_chunk(partial(super().play_chunk, most, most_steps))
 
     def settle_chunk(self) -> None:
         self._whole_chunk(super().settle_chunk)

@@ -18,17 +18,19 @@ class LogMetrics:
     def __init__(self, log: Callable[[str, float, int], object], *, every: int = 50) -> None:
         self._log, self._every = log, whole_number("every", every, 1)
         self._logged: int | None = None
+        self._measured = 0
 
     def __call__(self, trainer: Trainer) -> None:
         done, every = trainer.episodes, self._every
         if (logged := self._logged) is None:
-            logged = done or -1
+            logged, self._measured = done, len(trainer.history) if trainer.steps != 0 else 0
         self._logged = done
-        if ends := range((max(logged, 0) // every + 1) * every, done + 1, every):
+        if ends := range((logged // every + 1) * every, done + 1, every):
             returns = trainer.returns
             for end in ends:
                 self._log("return", float(returns[end - every : end].mean()), end)
-        if trainer.history and (latest := trainer.history[-1]).episode > logged:
-            for name, value in asdict(latest).items():
+        for measurement in trainer.history[self._measured :]:
+            for name, value in asdict(measurement).items():
                 if name != "episode" and value is not None:
-                    self._log(name, value, latest.episode)
+                    self._log(name, value, measurement.episode)
+        self._measured = len(trainer.history)

@@ -55,11 +55,18 @@ class RunWriter:
                     "no result, pass --accept-edits (in Python, accept_edits=True)"
                 )
             restore(trainer, self._identity, arrays, path)
-        if trainer.episodes > experiment.plan.budget:
+        if experiment.plan.steps is None and trainer.episodes > experiment.plan.budget:
             raise InputError(
                 f"{folder} has had {trainer.episodes:,} episodes, "
                 f"so it cannot end at {experiment.plan.budget:,}"
             )
+        if (last := experiment.plan.steps) is not None:
+            if trainer.steps is None:
+                raise InputError(f"{folder} was saved with no count of steps; use episodes")
+            if trainer.steps > last and experiment.plan.until is None:
+                raise InputError(
+                    f"{folder} has had {trainer.steps:,} steps, so it cannot end at {last:,}"
+                )
         write_files(folder, {NEXT_SETTINGS if self._lengthening else SETTINGS: self._settings})
 
     def save_progress(self, pair: Pair | None = None) -> None:
@@ -91,7 +98,7 @@ class RunWriter:
 
     def _learned(self, pair: Pair) -> dict[str, Content]:
         trainer = self.experiment.trainer
-        curves = curve_arrays(trainer.returns, trainer.history)
+        curves = curve_arrays(trainer.returns, trainer.history, trainer.lengths)
         return {PAIR: npz(pair.arrays()), HISTORY: npz(curves)}
 
 

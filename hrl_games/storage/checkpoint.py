@@ -35,7 +35,12 @@ def history_from_arrays(arrays: Mapping[str, Any]) -> list[Measurement]:
     table = np.column_stack([arrays[name] for name in names]).astype(float)
     rows: Any = np.where(np.isnan(table), None, table).tolist()  # type: ignore[call-overload]
     records = (with_gaps(dict(zip(names, row, strict=True))) for row in rows)
-    return [Measurement(**record | {"episode": int(record["episode"])}) for record in records]
+    return [Measurement(**record | _counts(record)) for record in records]
+
+
+def _counts(record: Mapping[str, Any]) -> dict[str, int]:
+    steps = record.get("steps")
+    return {"episode": int(record["episode"])} | ({} if steps is None else {"steps": int(steps)})
 
 
 def unsaved_state(trainer: Trainer) -> str | None:
@@ -55,6 +60,10 @@ def snapshot(trainer: Trainer, identity: str, code: Digests) -> Arrays:
     arrays: dict[str, Any] = {"format": FORMAT, "version": VERSION, "identity": identity}
     arrays |= {f"code.{name}": digest for name, digest in code.items()}
     arrays |= {"returns": trainer.returns, **history_arrays(trainer.history)}
+    arrays |= {
+        "paused": trainer.paused,
+        "lengths": [] if trainer.steps is None else trainer.lengths,
+    }
     for name, rng in _streams(trainer).items():
         state: Any = rng.bit_generator.state
         spare = np.array([state["has_uint32"], state["uinteger"]], np.uint64)
@@ -85,7 +94,11 @@ def restore(trainer: Trainer, identity: str, arrays: Arrays, origin: object) -> 
         raise InputError(f"{origin} belongs to a run with another game or other settings")
     arrays = with_named_fields(arrays)
     try:
-        trainer.returns = arrays["returns"].astype(float).ravel()
+        trainer.go_on_from(
+            arrays["returns"].astype(float).ravel(),
+            np.ravel(arrays.get("lengths", [])).astype(np.int64),
+            arrays.get("paused", trainer.paused).astype(float),
+        )
         trainer.history[:] = history_from_arrays(arrays)
         for player, agent in trainer.agents.items():
             for key, part in _parts(agent, player):

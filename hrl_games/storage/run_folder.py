@@ -7,7 +7,7 @@ from typing import Any
 
 from hrl_games.analysis.checks.check import check
 from hrl_games.analysis.checks.report import Report
-from hrl_games.core.arrays import Floats, finite_array
+from hrl_games.core.arrays import Floats, Ints, finite_array
 from hrl_games.core.errors import InputError, blaming
 from hrl_games.core.npz import read_npz
 from hrl_games.game.game import FeudalGame
@@ -58,6 +58,12 @@ class SavedRun:
         """The world's reward in each episode."""
         return self._curves[0]
 
+    @cached_property
+    def lengths(self) -> Ints | None:
+        """The steps in each episode, unless the run was saved before they were counted."""
+        lengths = read_npz(self._saved(HISTORY)).get("lengths")
+        return None if lengths is None else finite_array("lengths", lengths).astype(int).ravel()
+
     @property
     def history(self) -> tuple[Measurement, ...]:
         return self._curves[1]
@@ -94,8 +100,9 @@ def open_run(folder: str | Path) -> SavedRun:
     return SavedRun(folder)
 
 
-def curve_arrays(returns: Floats, history: Iterable[Measurement]) -> Arrays:
-    return {"returns": returns, **history_arrays(history)}
+def curve_arrays(returns: Floats, history: Iterable[Measurement], lengths: Ints | None) -> Arrays:
+    counted = {} if lengths is None else {"lengths": lengths}
+    return {"returns": returns, **counted, **history_arrays(history)}
 
 
 def curves_from_arrays(arrays: Arrays, origin: object) -> tuple[Floats, tuple[Measurement, ...]]:

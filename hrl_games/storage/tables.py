@@ -12,6 +12,7 @@ Row: TypeAlias = dict[str, Any]
 
 MEASURES = {
     "episodes": "episodes",
+    "steps": "steps",
     "settling_steps": "settled.steps",
     "greedy_return": "greedy_return",
     "optimal_return": "optimal_return",

@@ -16,7 +16,7 @@ from hrl_games.training.loop import play_episodes
 from hrl_games.training.order import Players
 
 
-def compiled_loop(players: Players) -> tuple[Callable[..., None], Players]:
+def compiled_loop(players: Players) -> tuple[Callable[..., int], Players]:
     """`play_episodes` compiled, and the `players` to give it, which share the agents' arrays."""
     ready = players._replace(
         manager=_compilable(players.manager, "manager"),

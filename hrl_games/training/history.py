@@ -22,12 +22,17 @@ class Measurement:
     relative_gap: float
     relative_gap_everywhere: float | None
     """`None` in a stored history that lacks it."""
+    steps: int | None = None
+    """Of the world, so far. The same holds."""
 
 
-def measure(examination: Examination, episode: int, max_steps: int) -> Measurement:
+def measure(
+    examination: Examination, episode: int, steps: int | None, max_steps: int
+) -> Measurement:
     bellman = examination.bellman
     return Measurement(
         episode=episode,
+        steps=steps,
         greedy_return=examination.greedy_return(max_steps),
         manager_value=examination.value.manager,
         worker_value=examination.value.worker,

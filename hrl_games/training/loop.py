@@ -1,19 +1,92 @@
 """The training loop. It runs as it stands in Python, and compiled."""
 
+from typing import NamedTuple
+
 from numpy.random import Generator
 
-from hrl_games.core.arrays import Floats
-from hrl_games.game.rules import Rules, advance, begin, is_over
+from hrl_games.compiled.jit import inlined
+from hrl_games.core.arrays import Floats, Ints
+from hrl_games.game.rules import Position, Rules, advance, begin, is_over
 from hrl_games.training.order import Players, open_episode, settle, worker_acts
 
 
-def play_episodes(rules: Rules, players: Players, rng: Generator, first: int, out: Floats) -> None:
-    """Play the episodes from number `first` on, and put the world's reward in each into `out`."""
-    for episode in range(len(out)):
-        position = open_episode(rules, players, begin(rules, rng), first + episode)
-        total = 0.0
+class Stretch(NamedTuple):
+    """Some episodes to play, and what they brought. The first and the last may be parts of one."""
+
+    first: int
+    """The number of the first."""
+    most_steps: int
+    returns: Floats
+    """[episodes] The world's reward in each."""
+    lengths: Ints
+    """[episodes] The steps in each."""
+    paused: Floats
+    """[8] What `pause` notes of an episode that is under way; or zeros."""
+
+
+def play_episodes(rules: Rules, players: Players, rng: Generator, stretch: Stretch) -> int:
+    """Play until the episodes or the steps are used up. Returns how many episodes have ended."""
+    left = stretch.most_steps
+    for episode in range(len(stretch.returns)):
+        if not left:
+            return episode
+        if steps_played(stretch.paused):
+            position, total = unpause(stretch.paused)
+        else:
+            number, total = stretch.first + episode, 0.0
+            position = open_episode(rules, players, begin(rules, rng), number)
         while not is_over(rules, position):
+            if not left:
+                pause(stretch.paused, position, total)
+                return episode
             position = advance(rules, position, worker_acts(rules, players, position), rng)
-            total += position.last_reward
+            total, left = total + position.last_reward, left - 1
             position = settle(rules, players, position)
-        out[episode] = total
+        stretch.returns[episode], stretch.lengths[episode] = total, position.steps
+    return len(stretch.returns)
+
+
+@inlined
+def steps_played(paused: Floats) -> int:
+    """Of the episode that is under way, or 0 if none is."""
+    return int(paused[0])
+
+
+@inlined
+def pause(paused: Floats, position: Position, total: float) -> None:
+    """Note where the worker is about to act, and the episode's reward so far."""
+    paused[0], paused[1] = position.steps, total
+    paused[2], paused[3], paused[4] = position.state, position.goal, position.clock
+    paused[5], paused[6] = position.epoch_state, position.epoch_goal
+    paused[7] = position.epoch_reward
+
+
+@inlined
+def unpause(paused: Floats) -> tuple[Position, float]:
+    """What `pause` noted, which is then cleared."""
+    point = state, goal, clock = int(paused[2]), int(paused[3]), int(paused[4])
+    position = Position(
+        state=state,
+        goal=goal,
+        clock=clock,
+        steps=int(paused[0]),
+        terminated=False,
+        epoch_state=int(paused[5]),
+        epoch_goal=int(paused[6]),
+        epoch_reward=float(paused[7]),
+        last_point=point,
+        last_action=-1,
+        last_outcome=-1,
+        last_reward=0.0,
+        last_manager_pay=0.0,
+        last_pay=0.0,
+    )
+    paused[0] = 0
+    return position, float(paused[1])
+
+
+def is_sound(rules: Rules, n_states: int, paused: Floats) -> bool:
+    """Whether compiled code, which checks no index, may go on from `paused`."""
+    limits = rules.max_steps, n_states, rules.n_goals, rules.period, n_states, rules.n_goals
+    indices = paused[[0, 2, 3, 4, 5, 6]]
+    return bool(((indices >= 0) & (indices < limits)).all())

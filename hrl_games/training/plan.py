@@ -7,7 +7,7 @@ from hrl_games.core.arrays import whole_number
 from hrl_games.core.errors import InputError
 from hrl_games.training.settling.stopping import Settling
 
-MOST_EPISODES = 10**9
+MOST_EPISODES, MOST_STEPS_IN_ALL = 10**9, 10**15
 DEFAULT_BUDGET = 100_000
 
 
@@ -15,7 +15,8 @@ DEFAULT_BUDGET = 100_000
 class Plan:
     """Train for `episodes`; then, given `until`, go on until that check holds; then `settle`.
 
-    Every answer depends on the episode count alone, so a resumed run looks at the same episodes.
+    Given `steps`, those of the world take the place of `episodes`, in `check_every` too. A *count*
+    is in that unit. Every answer depends on it alone, so a resumed run looks at the same moments.
     """
 
     episodes: int = 5000
@@ -25,13 +26,17 @@ class Plan:
     check_every: int | None = None
     """How often to record a `Measurement`."""
     settle: Settling | None = None
+    steps: int | None = None
 
     def __post_init__(self) -> None:
         whole_number("episodes", self.episodes, 0, MOST_EPISODES)
+        if self.steps is not None:
+            whole_number("steps", self.steps, 0, MOST_STEPS_IN_ALL)
         if self.until is not None:
             split_check(self.until)
         if self.max_episodes is not None:
-            whole_number("max_episodes", self.max_episodes, self.episodes, MOST_EPISODES)
+            least = self.episodes if self.steps is None else 0
+            whole_number("max_episodes", self.max_episodes, least, MOST_EPISODES)
             if self.until is None:
                 raise InputError("max_episodes limits until, which is not set; use episodes")
         if self.check_every is not None:
@@ -39,28 +44,33 @@ class Plan:
 
     @property
     def budget(self) -> int:
-        """The most episodes that the run can take."""
+        """The most episodes that the run can take, unless its `steps` are not done by then."""
         if self.until is None:
-            return self.episodes
+            return self.episodes if self.steps is None else MOST_EPISODES
         return (
             max(self.episodes, DEFAULT_BUDGET) if self.max_episodes is None else self.max_episodes
         )
 
+    @property
+    def length(self) -> int:
+        """The count before which the run does not end."""
+        return self.episodes if self.steps is None else self.steps
+
     def next_test(self, done: int) -> int:
-        """The first episode count from `done` on at which the run may end.
+        """The first count from `done` on at which the run may end.
 
         Tests grow 5% apart, so that a long run spends its time on training.
         """
-        test = self.episodes
+        test = self.length
         while test < done:
             test += max(100, test // 20)
-        return max(done, min(test, self.budget))
+        return test if self.steps is not None else max(done, min(test, self.budget))
 
     def records(self, done: int) -> bool:
         return self.check_every is not None and done % self.check_every == 0
 
     def next_pause(self, done: int) -> int:
-        """The first episode count after `done` with a test or a measurement."""
+        """The first count after `done` with a test or a measurement."""
         test = self.next_test(done + 1)
         if self.check_every is None:
             return test

@@ -6,18 +6,18 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import Literal, TypeAlias
 
-from hrl_games.core.arrays import Floats
+from hrl_games.core.arrays import Floats, Ints
 from hrl_games.core.errors import InputError
 from hrl_games.game.game import FeudalGame, Player
 from hrl_games.game.goal_sets import steps_to_reward
 from hrl_games.game.pair import Pair
 from hrl_games.learners.protocol import Agent, Learner
 from hrl_games.training.history import Measurement, measure
-from hrl_games.training.plan import Plan
+from hrl_games.training.plan import MOST_EPISODES, Plan
 from hrl_games.training.settling.stopping import Settled, Settling, Stopping
 from hrl_games.training.trainer import Engine, Trainer
 
-Ending: TypeAlias = Literal["episodes", "until", "budget", "callback"]
+Ending: TypeAlias = Literal["episodes", "steps", "until", "budget", "callback"]
 Callback: TypeAlias = Callable[[Trainer], bool | None]
 
 
@@ -31,20 +31,25 @@ class Run:
     history: tuple[Measurement, ...] = field(repr=False)
     episodes: int
     ending: Ending
-    """Why it ended: the episodes were done, a check held, a budget ran out, or the callback."""
+    """Why it ended: its episodes or steps were done, a check held, a budget ran out, a callback."""
     engine: Engine
     engine_reason: str
     agents: dict[Player, Agent] = field(repr=False)
     """As the episodes left them."""
     settled: Settled | None = None
+    steps: int | None = None
+    """The world's steps in the episodes; `None` after a checkpoint that did not count them."""
+    lengths: Ints | None = field(default=None, repr=False)
+    """The steps in each episode of `returns`."""
 
 
 def train(
     game: FeudalGame,
-    episodes: int = 5000,
+    episodes: int | None = None,
     max_steps: int = 300,
     seed: int = 0,
     *,
+    steps: int | None = None,
     manager: Learner | None = None,
     worker: Learner | None = None,
     until: str | None = None,
@@ -56,6 +61,9 @@ def train(
     engine: Engine = "auto",
 ) -> Run:
     """Train a manager and a worker, by default two Q-learners, for `episodes` of `max_steps`.
+
+    That is 5,000 by default. Or give `steps`, for exactly that many steps of the world; then
+    `check_every` counts steps too.
 
     With `until`, the name of a check such as "nash.start", training then goes on until that holds
     or `max_episodes` are used. `check_every` records exact measurements in `run.history`. Neither
@@ -70,7 +78,10 @@ def train(
     if not isinstance(settle, bool | Settling):
         raise InputError(f"settle must be True, False or a Settling, got {settle!r}")
     settling = Settling() if settle is True else settle or None
-    plan = Plan(episodes, until, max_episodes, check_every, settling)
+    if episodes is not None and steps is not None:
+        raise InputError("give episodes or steps, not both")
+    episodes = Plan.episodes if episodes is None else episodes
+    plan = Plan(episodes, until, max_episodes, check_every, settling, steps)
     trainer = Trainer(
         game,
         manager=manager,
@@ -102,7 +113,11 @@ def reward_out_of_reach(game: FeudalGame, max_steps: int) -> str | None:
 def follow(trainer: Trainer, plan: Plan, callback: Callback | None = None) -> Run:
     """Carry out what is left of `plan`."""
     while not (ending := _look(trainer, plan, callback)):
-        trainer.play_chunk(plan.next_pause(trainer.episodes) - trainer.episodes)
+        done = _count(trainer, plan)
+        if plan.steps is None:
+            trainer.play_chunk(plan.next_pause(done) - done)
+        else:
+            trainer.play_chunk(MOST_EPISODES, plan.next_pause(done) - done)
     settled = None
     if plan.settle and ending != "callback":
         settled = _settle(trainer, plan.settle, callback)
@@ -118,6 +133,8 @@ def follow(trainer: Trainer, plan: Plan, callback: Callback | None = None) -> Ru
         engine_reason=trainer.engine_reason,
         agents=trainer.agents,
         settled=settled,
+        steps=trainer.steps,
+        lengths=trainer.lengths,
     )
 
 
@@ -131,20 +148,30 @@ def _settle(trainer: Trainer, settling: Settling, callback: Callback | None) -> 
     return stopping.outcome(trainer.episodes_pair)
 
 
+def _count(trainer: Trainer, plan: Plan) -> int:
+    """The episodes or the steps so far."""
+    if plan.steps is None:
+        return trainer.episodes
+    if trainer.steps is None:
+        raise InputError("this run was saved before steps were counted; lengthen it by episodes")
+    return trainer.steps
+
+
 def _look(trainer: Trainer, plan: Plan, callback: Callback | None) -> Ending | None:
     """Do what is due after the episodes so far, and say whether the run ends there."""
-    done, history = trainer.episodes, trainer.history
+    done, history = _count(trainer, plan), trainer.history
     examine = cache(lambda: trainer.checker.examine(trainer.episodes_pair()))  # solved only once
     ending: Ending | None = None
     if plan.next_test(done) == done:
         if plan.until is None:
-            ending = "episodes"
+            ending = "episodes" if plan.steps is None else "steps"
         elif examine().holds(plan.until):
             ending = "until"
-        elif done >= plan.budget:
+        elif trainer.episodes >= plan.budget:
             ending = "budget"
     due = plan.records(done) or (ending and plan.check_every)
-    if due and not (history and history[-1].episode == done):
-        history.append(measure(examine(), done, trainer.max_steps))
+    now = trainer.episodes, trainer.steps
+    if due and not (history and (history[-1].episode, history[-1].steps) == now):
+        history.append(measure(examine(), *now, trainer.max_steps))
     stop = callback is not None and callback(trainer) is True
     return "callback" if stop and (plan.settle or not ending) else ending

@@ -12,7 +12,7 @@ from hrl_games.analysis.checks.check import Checker, Examination
 from hrl_games.analysis.values.best_response import best_response
 from hrl_games.compiled import jit
 from hrl_games.compiled.methods import classes, is_built_in, is_named_tuple
-from hrl_games.core.arrays import Floats, whole_number
+from hrl_games.core.arrays import Floats, Ints, whole_number
 from hrl_games.core.errors import InputError, LearnerError
 from hrl_games.core.random import stream
 from hrl_games.game.game import PLAYERS, FeudalGame, Player
@@ -24,9 +24,9 @@ from hrl_games.learners.q_learning import QAgent, QLearning
 from hrl_games.learners.seating import agent_arrays, seat_learner
 from hrl_games.training.compile import compiled_loop
 from hrl_games.training.history import Measurement
-from hrl_games.training.loop import play_episodes
+from hrl_games.training.loop import Stretch, is_sound, play_episodes, steps_played
 from hrl_games.training.order import Players, explaining_goals
-from hrl_games.training.plan import MOST_EPISODES
+from hrl_games.training.plan import MOST_EPISODES, MOST_STEPS_IN_ALL
 from hrl_games.training.responder import ResponderAgent
 from hrl_games.training.settling.turns import Turns
 
@@ -38,7 +38,7 @@ _CHUNK_SECONDS = 0.05  # Ctrl-C waits for a compiled chunk
 class Trainer:
     """Holds a run while it is under way. See `train` for the arguments.
 
-    How the episodes are split among calls to `play` changes nothing that is learned.
+    How training is split among calls to `play` and `play_steps` changes nothing that is learned.
     """
 
     def __init__(
@@ -72,6 +72,10 @@ class Trainer:
         """The players while they settle. They go on from copies, so more episodes may follow."""
         self.history: list[Measurement] = []
         self._returns: list[Floats] = [np.empty(0)]
+        self._lengths: list[Ints] = [np.empty(0, np.int64)]
+        self._steps, self._counted = 0, True
+        self.paused = np.zeros(8)
+        """An episode that a count of steps has cut into. More training goes on with it."""
         self._play = self._loop()
         self._chunk = 1
 
@@ -81,10 +85,24 @@ class Trainer:
         self._returns = [np.concatenate(self._returns)]
         return self._returns[0]
 
-    @returns.setter
-    def returns(self, returns: Floats) -> None:
-        """Go on from a saved run's episodes. Restore `agents` and `rngs` in place as well."""
-        self._returns, self.episodes = [returns], len(returns)
+    @property
+    def lengths(self) -> Ints | None:
+        """The steps in each episode so far; `None` after a checkpoint that did not count them."""
+        self._lengths = [np.concatenate(self._lengths)]
+        return self._lengths[0] if self.steps is not None else None
+
+    @property
+    def steps(self) -> int | None:
+        """The world's steps in all episodes, one that is under way included; or the same `None`."""
+        return self._steps + steps_played(self.paused) if self._counted else None
+
+    def go_on_from(self, returns: Floats, lengths: Ints, paused: Floats) -> None:
+        """Take over a saved run's episodes. Restore `agents` and `rngs` in place as well."""
+        if paused.shape != (8,) or not is_sound(self._rules, self.game.n_states, paused):
+            raise ValueError("the episode that is under way does not fit the game")
+        self._returns, self.episodes, self.paused[:] = [returns], len(returns), paused
+        self._lengths, self._steps = [lengths], int(lengths.sum())
+        self._counted = len(lengths) == len(returns)
 
     @cached_property
     def checker(self) -> Checker:
@@ -101,28 +119,39 @@ class Trainer:
         while self.episodes < last:
             self.play_chunk(last - self.episodes)
 
-    def play_chunk(self, most: int) -> None:
-        """Train for a moment: at least one episode, and at most `most`."""
-        self.turns = None
-        if self.episodes == 0 and (note := self.why_manager_cannot_learn()):
+    def play_steps(self, steps: int) -> None:
+        """Train for exactly `steps` more of the world, and pause there, even within an episode."""
+        left = whole_number("steps", steps, 0, MOST_STEPS_IN_ALL)
+        while left:
+            before = self._steps + steps_played(self.paused)
+            self.play_chunk(MOST_EPISODES, left)
+            left -= self._steps + steps_played(self.paused) - before
+
+    def play_chunk(self, most: int, most_steps: int = MOST_STEPS_IN_ALL) -> None:
+        """Train for a moment: at least one step, and at `most` that many episodes."""
+        self.turns, between = None, not steps_played(self.paused)
+        if between and self.episodes == 0 and (note := self.why_manager_cannot_learn()):
             warnings.warn(note, stacklevel=2)
         for player, responder in self._responders():
-            if self.episodes % responder.every == 0:
+            if between and self.episodes % responder.every == 0:
                 response = best_response(self.game, self._stored_pair(), player)
                 responder.adopt(response, self.seats[player])
             most = min(most, responder.every - self.episodes % responder.every)
-        returns = np.empty(min(self._chunk, most))
+        count = min(self._chunk, most, most_steps)
+        returns, lengths = np.empty(count), np.empty(count, np.int64)
+        stretch = Stretch(self.episodes, most_steps, returns, lengths, self.paused)
         began = time.perf_counter()
         try:
             with explaining_goals(self.game):
-                self._play(self.rngs["world"], self.episodes, returns)
+                ended = self._play(self.rngs["world"], stretch)
         except IndexError as error:
             if self.engine != "compiled":
                 raise
             raise self._out_of_bounds() from error
-        self._returns.append(returns)
-        self.episodes += len(returns)
-        affordable = int(len(returns) * _CHUNK_SECONDS / (time.perf_counter() - began + 1e-6))
+        self._returns.append(returns[:ended].copy())
+        self._lengths.append(lengths[:ended].copy())
+        self.episodes, self._steps = self.episodes + ended, self._steps + int(lengths[:ended].sum())
+        affordable = int(ended * _CHUNK_SECONDS / (time.perf_counter() - began + 1e-6))
         # An episode that ends at once today may run to the limit tomorrow.
         self._chunk = max(1, min(affordable, 8 * self._chunk, 10**7 // self.max_steps))
 
@@ -194,7 +223,7 @@ class Trainer:
             return "python", "NUMBA_DISABLE_JIT is set"
         return "compiled", "both agents are NamedTuples"
 
-    def _loop(self) -> Callable[..., None]:
+    def _loop(self) -> Callable[..., int]:
         agents, rngs = self.agents, self.rngs
         players = Players(agents["manager"], agents["worker"], rngs["manager"], rngs["worker"])
         if self.engine == "compiled":

@@ -95,7 +95,8 @@ def _do_job(job: Job, scratch: Path) -> Finished | Arrays:
         return arrays | {"learning": np.array(experiment.identity(""))}
     result = experiment.result(run)
     files = _run_folder(experiment, result, scratch / "run") if job.keep else {}
-    curves, resolved = curve_arrays(run.returns, run.history), bundled(result.settings)[0]
+    curves = curve_arrays(run.returns, run.history, run.lengths)
+    resolved = bundled(result.settings)[0]
     return Finished(finished_row(result.to_dict()), curves, files, resolved.given())
 
 
@@ -110,8 +111,8 @@ def _same_learning(checkpoint: Arrays, experiment: Experiment) -> bool:
     return all(seat_defaults(seat) in (MANAGER, WORKER) for seat in seats)
 
 
-def _progress(trainer: Trainer) -> tuple[int, int]:
-    return trainer.episodes, trainer.turns.steps if trainer.turns else 0
+def _progress(trainer: Trainer) -> tuple[int, ...]:
+    return trainer.episodes, trainer.steps or 0, trainer.turns.steps if trainer.turns else 0
 
 
 def _game(portable: Settings, settings: Settings) -> tuple[FeudalGame, dict[str, Any]]:

@@ -24,6 +24,7 @@ def with_changes(data: dict[str, Any], changes: Mapping[str, Any]) -> dict[str, 
     _drop_own_defaults(data, changes)
     _drop_chosen(data, changes)
     _drop_other_designs(data, changes)
+    _drop_other_unit(data, changes)
     for key, value in changes.items():
         *path, name = key.split(".")
         table = data
@@ -80,6 +81,15 @@ def _drop_other_designs(data: dict[str, Any], changes: Mapping[str, Any]) -> Non
     for key, owner in _ONE_DESIGN_ONLY.items():
         if design != owner:
             game.pop(key, None)
+
+
+def _drop_other_unit(data: dict[str, Any], changes: Mapping[str, Any]) -> None:
+    """A length in steps replaces one in episodes, and the reverse, with its `check_every`."""
+    training = data["training"]
+    for unit, other in (("steps", "episodes"), ("episodes", "steps")):
+        if changes.get(f"training.{unit}") is not None and other in training:
+            del training[other]
+            training.pop("check_every", None)
 
 
 def _drop_own_defaults(data: dict[str, Any], changes: Mapping[str, Any]) -> None:

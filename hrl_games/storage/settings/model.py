@@ -190,6 +190,7 @@ class SeatSettings(Section):
 
 class TrainingSettings(Section):
     episodes: Whole | None = None
+    steps: Whole | None = None
     until: Annotated[str, one_of(*CHECKS, NEVER)] | None = None
     max_episodes: Whole | None = None
     settle: bool | None = None

@@ -1,5 +1,6 @@
 """When a run ends, from its settings."""
 
+from hrl_games.core.errors import InputError
 from hrl_games.storage.settings.model import NEVER, TrainingSettings
 from hrl_games.training.plan import Plan
 from hrl_games.training.settling.stopping import Settling
@@ -11,18 +12,21 @@ def wants_settling(training: TrainingSettings) -> bool:
     """Settings that say nothing of the end ask for it, and so do those that give it an aim."""
     if training.settle is not None:
         return training.settle
-    ends = training.episodes, training.until, training.max_episodes
+    ends = training.episodes, training.steps, training.until, training.max_episodes
     aims = training.settle_gap, training.settle_budget
     return all(end is None for end in ends) or any(aim is not None for aim in aims)
 
 
 def plan_of(training: TrainingSettings, can_settle: bool = True, seeks_nash: bool = True) -> Plan:
-    """`episodes` with no `until` or `max_episodes` means exactly that many, before any settling.
+    """`episodes` or `steps` with no `until` or `max_episodes` means exactly that many.
 
     Learners that cannot settle go on until `DEFAULT_UNTIL` in its place, if they seek it.
     """
+    if training.episodes is not None and training.steps is not None:
+        raise InputError("give training.episodes or training.steps, not both")
     wanted = wants_settling(training)
-    exact = not seeks_nash or (can_settle if wanted else training.episodes is not None)
+    has_length = training.episodes is not None or training.steps is not None
+    exact = not seeks_nash or (can_settle if wanted else has_length)
     until = training.until or (NEVER if exact and training.max_episodes is None else DEFAULT_UNTIL)
     settle = (
         Settling(training.settle_gap, training.settle_budget) if wanted and can_settle else None
@@ -38,4 +42,5 @@ def plan_of(training: TrainingSettings, can_settle: bool = True, seeks_nash: boo
         training.max_episodes,
         training.check_every,
         settle,
+        training.steps,
     )

@@ -55,7 +55,8 @@ class Settled:
         pair = "The pair" if self.kept else "The run keeps the pair of its episodes, which"
         return (
             f"Settling used its whole budget, {spent}, and did not reach {aim}. It may need more, "
-            f"or the game may have no pure equilibrium. {pair} has a relative gap of "
+            f"or the game may have no pure equilibrium, in which case try the learner "
+            f"fictitious-play. {pair} has a relative gap of "
             f"{percent(self.relative_gap)} from the start, and of "
             f"{percent(self.relative_gap_everywhere)} everywhere."
         )
