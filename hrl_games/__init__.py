@@ -12,6 +12,11 @@ __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
 
 
 def _register_with_pettingzoo(pettingzoo: ModuleType) -> None:
+    from hrl_games.game.suite.entries import SUITE
+
+    for name in SUITE:
+        entry_point = "hrl_games.game.env:suite_env"
+        pettingzoo.register("aec", f"hrl_games/{name}", entry_point, kwargs={"name": name})
     pettingzoo.register("aec", "hrl_games/four_rooms-v0", "hrl_games.game.env:four_rooms_env")
     pettingzoo.register("aec", "hrl_games/feudal-v0", "hrl_games.game.env:FeudalEnv")
 

@@ -27,6 +27,7 @@ from .experiments.metrics import LogMetrics as LogMetrics
 from .experiments.paper.study import reproduce as reproduce
 from .experiments.runner import resume_run as resume_run
 from .experiments.runner import run_experiment as run_experiment
+from .experiments.suite.baselines import suite_baselines as suite_baselines
 from .experiments.sweeps.runner import run_sweep as run_sweep
 from .game.defaults import default_game as default_game
 from .game.env import FeudalEnv as FeudalEnv
@@ -42,6 +43,8 @@ from .game.pair import Pair as Pair
 from .game.presets import flat_game as flat_game
 from .game.presets import four_rooms as four_rooms
 from .game.states import State as State
+from .game.suite.entries import SUITE as SUITE
+from .game.suite.games import suite_game as suite_game
 from .game.terms import ByOutcome as ByOutcome
 from .learners.all_goals import AllGoalsQ as AllGoalsQ
 from .learners.double_q import DoubleQ as DoubleQ

@@ -16,6 +16,7 @@ from hrl_games.cli.plot import plot
 from hrl_games.cli.reproduce import reproduce
 from hrl_games.cli.run import resume, run
 from hrl_games.cli.solve import solve
+from hrl_games.cli.suite import suite
 from hrl_games.cli.sweep import sweep
 from hrl_games.core.errors import InputError
 
@@ -31,7 +32,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for command in (run, resume, check, solve, designs, sweep, plot, reproduce):
+for command in (run, resume, check, solve, designs, suite, sweep, plot, reproduce):
     app.command()(command)
 
 

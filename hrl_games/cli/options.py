@@ -103,7 +103,7 @@ def _seat_flags(seat: str) -> list[Flag]:
 
 _WORLDS = (
     "four-rooms (the default), a Gymnasium or Minigrid id, a map's name or file, a gallery game, "
-    "random, or an .npz file."
+    "a game of the suite, random, or an .npz file."
 )
 _CHECKS = "bellman, nash.start, nash.everywhere, stackelberg.start or stackelberg.everywhere"
 

@@ -109,7 +109,7 @@ def compare_designs(
 def _appraise(game: FeudalGame, budget: int, seed: int) -> Appraisal:
     checker = Checker(game)
     best = worst = None
-    for pair in _candidates(game, budget, seed):
+    for pair in candidate_pairs(game, budget, seed):
         examination = checker.examine(pair)
         value = examination.value.manager
         if best and worst and worst.value <= value <= best.value:
@@ -121,7 +121,7 @@ def _appraise(game: FeudalGame, budget: int, seed: int) -> Appraisal:
     return Appraisal(game, checker.flat_optimum, best, worst, best_commitment(game, budget=budget))
 
 
-def _candidates(game: FeudalGame, budget: int, seed: int) -> Iterator[Pair]:
+def candidate_pairs(game: FeudalGame, budget: int, seed: int) -> Iterator[Pair]:
     """`solve`'s pair, and where best responses end with the worker's ties broken either way."""
     with suppress(SolveError):
         yield solve(game, budget=budget, seed=seed)

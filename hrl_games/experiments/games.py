@@ -9,6 +9,8 @@ from hrl_games.game.defaults import DESIGNS, Choices, choose_game
 from hrl_games.game.gallery import GALLERY, gallery_game, random_game
 from hrl_games.game.game import FeudalGame
 from hrl_games.game.presets import choose_four_rooms, flat_game
+from hrl_games.game.suite.entries import SUITE
+from hrl_games.game.suite.games import suite_game
 from hrl_games.game.variants import VARIANT_KEYS, variant
 from hrl_games.storage.arrays import GAME_KEYS, NUMBERS, game_from_arrays
 from hrl_games.storage.settings.model import Settings
@@ -31,6 +33,8 @@ def resolve_game(settings: Settings) -> tuple[Settings, FeudalGame]:
 def with_choices(settings: Settings, chosen: dict[str, Any]) -> Settings:
     """`settings` with what `build_game` has `chosen` for them."""
     exact = {key: value for key, value in chosen.items() if key == "world.name"}
+    if entry := SUITE.get(settings.world.name):
+        settings = settings.with_defaults({"training.max_steps": entry.max_steps})
     return settings.changed(exact).with_chosen(chosen)
 
 
@@ -98,7 +102,7 @@ def _game(
         loaded = load_world(name, **world)
     except InputError as error:
         if str(error).startswith("unknown world") and (
-            hint := suggestion(name, [RANDOM, *GALLERY])
+            hint := suggestion(name, [RANDOM, *GALLERY, *SUITE])
         ):
             raise InputError(f"unknown world {name!r}.{hint}") from None
         raise
@@ -139,6 +143,8 @@ def _register(module: str, name: str) -> None:
 def _whole_game(name: str) -> FeudalGame | None:
     if name in GALLERY:
         return gallery_game(name)
+    if name in SUITE:
+        return suite_game(name)
     if name.lower().endswith(".npz") and set(GAME_KEYS) & set(arrays := read_npz(name)):
         with blaming(name):
             return game_from_arrays(arrays)

@@ -19,6 +19,8 @@ from hrl_games.game.game import FeudalGame
 from hrl_games.game.observations import worker_observation
 from hrl_games.game.presets import four_rooms
 from hrl_games.game.screen import Screen
+from hrl_games.game.suite.entries import SUITE
+from hrl_games.game.suite.games import suite_game
 
 MANAGER, WORKER = "manager_0", "worker_0"
 
@@ -254,6 +256,12 @@ def four_rooms_env(
 ) -> FeudalEnv:
     """The environment registered as `hrl_games/four_rooms-v0`. `options` go to `four_rooms`."""
     return FeudalEnv(four_rooms(**options), max_steps, render_mode)
+
+
+def suite_env(name: str, max_steps: int | None = None, render_mode: str | None = None) -> FeudalEnv:
+    """The environment registered as `hrl_games/NAME` for each game of the suite."""
+    max_steps = SUITE[name].max_steps if max_steps is None else max_steps
+    return FeudalEnv(suite_game(name), max_steps, render_mode)
 
 
 def legal_action(agent: str, action: Any, n_actions: int, note: str = "") -> int:

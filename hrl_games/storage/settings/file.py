@@ -12,6 +12,7 @@ import tomli_w
 
 from hrl_games.core.errors import InputError, blaming
 from hrl_games.game.gallery import GALLERY
+from hrl_games.game.suite.entries import SUITE
 from hrl_games.storage.manifest import MANIFEST
 from hrl_games.storage.settings.model import Settings
 from hrl_games.storage.settings.own_defaults import RANDOM
@@ -61,7 +62,7 @@ def anchored(settings: Settings, folder: Path) -> Settings:
         path = (folder / os.path.expanduser(name)).absolute()  # noqa: PTH111  # this never raises
         if key != "world.name":
             return str(path / PAIR if path.is_dir() else path)
-        built_in = name in (*BUILT_IN, RANDOM, *GALLERY)
+        built_in = name in (*BUILT_IN, RANDOM, *GALLERY, *SUITE)
         return str(path) if not built_in and (is_file_name(name) or path.is_file()) else name
 
     return _with_paths(settings, anchor)

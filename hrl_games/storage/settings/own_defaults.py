@@ -4,6 +4,7 @@ import pkgutil
 from typing import Any
 
 from hrl_games.game.gallery import GALLERY
+from hrl_games.game.suite.entries import SUITE
 from hrl_games.learners.q_learning import QLearning
 from hrl_games.learners.schedules import Schedule
 from hrl_games.training.catalog import LEARNERS
@@ -16,7 +17,7 @@ RANDOM = "random"
 
 def world_defaults(name: str) -> dict[str, Any]:
     """The `[world]` keys of a map or a Gymnasium id. An environment's own go with its version."""
-    if name in (FOUR_ROOMS, RANDOM, *GALLERY) or name.lower().endswith(".npz"):
+    if name in (FOUR_ROOMS, RANDOM, *GALLERY, *SUITE) or name.lower().endswith(".npz"):
         return {}
     if name == MAZE:
         return _plain(defaults_of(rooms_world))

@@ -1,0 +1,1 @@
+"""What the games of the suite are worth, and how fast learners get there."""

@@ -1,0 +1,1 @@
+"""Named games that never change, for results that others can repeat."""
