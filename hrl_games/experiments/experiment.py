@@ -34,7 +34,7 @@ if TYPE_CHECKING:
     from hrl_games.analysis.theory import Audit
 
 PLAN_KEYS = (
-    *("episodes", "steps", "until", "max_episodes", "check_every"),
+    *("episodes", "steps", "until", "max_episodes", "check_every", "curve"),
     *("settle", "settle_gap", "settle_budget"),
 )
 

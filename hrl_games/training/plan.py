@@ -1,5 +1,6 @@
 """How long to train, and when to look at the pair."""
 
+import itertools
 from dataclasses import dataclass
 
 from hrl_games.analysis.checks.report import split_check
@@ -27,6 +28,8 @@ class Plan:
     """How often to record a `Measurement`."""
     settle: Settling | None = None
     steps: int | None = None
+    curve: int | None = None
+    """For a learning curve: this many brief measurements in each tenfold, from `check_every` on."""
 
     def __post_init__(self) -> None:
         whole_number("episodes", self.episodes, 0, MOST_EPISODES)
@@ -41,6 +44,10 @@ class Plan:
                 raise InputError("max_episodes limits until, which is not set; use episodes")
         if self.check_every is not None:
             whole_number("check_every", self.check_every, 1)
+        if self.curve is not None:
+            whole_number("curve", self.curve, 1, 1000)
+            if self.check_every is None:
+                raise InputError("a curve begins at check_every, which is not set")
 
     @property
     def budget(self) -> int:
@@ -67,11 +74,17 @@ class Plan:
         return test if self.steps is not None else max(done, min(test, self.budget))
 
     def records(self, done: int) -> bool:
-        return self.check_every is not None and done % self.check_every == 0
+        return self.check_every is not None and self._next_record(done) == done
 
     def next_pause(self, done: int) -> int:
         """The first count after `done` with a test or a measurement."""
         test = self.next_test(done + 1)
-        if self.check_every is None:
-            return test
-        return min(test, done + self.check_every - done % self.check_every)
+        return test if self.check_every is None else min(test, self._next_record(done + 1))
+
+    def _next_record(self, done: int) -> int:
+        """The first count from `done` on with a measurement."""
+        assert self.check_every is not None
+        if self.curve is None or done == 0:
+            return done + -done % self.check_every
+        counts = (round(self.check_every * 10 ** (k / self.curve)) for k in itertools.count())
+        return next(count for count in counts if count >= done)

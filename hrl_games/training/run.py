@@ -172,6 +172,6 @@ def _look(trainer: Trainer, plan: Plan, callback: Callback | None) -> Ending | N
     due = plan.records(done) or (ending and plan.check_every)
     now = trainer.episodes, trainer.steps
     if due and not (history and (history[-1].episode, history[-1].steps) == now):
-        history.append(measure(examine(), *now, trainer.max_steps))
+        history.append(measure(examine(), *now, trainer.max_steps, brief=bool(plan.curve)))
     stop = callback is not None and callback(trainer) is True
     return "callback" if stop and (plan.settle or not ending) else ending

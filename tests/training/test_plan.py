@@ -57,3 +57,18 @@ def test_exploring_starts_reach_the_whole_map():
         return run.pair.manager_visits.any(axis=1).sum()
 
     assert (states_visited(), states_visited(exploring_starts=True)) == (1, 1040)
+
+
+def test_a_curve_has_the_same_measurements_at_counts_that_grow():
+    def history(**training):
+        settings = {"world": {"name": "random"}, "training": {"steps": 1500, **training}}
+        return {each.steps: each for each in hg.run_experiment(settings).history}
+
+    curve, full = history(check_every=10, curve=2), history(check_every=100)
+    assert list(curve) == [0, 10, 32, 100, 316, 1000, 1500]  # by the square root of 10
+    for steps in (0, 100, 1000, 1500):
+        assert curve[steps].manager_value == full[steps].manager_value
+        assert curve[steps].relative_gap == full[steps].relative_gap
+        assert curve[steps].greedy_return is None
+    with pytest.raises(hg.InputError, match="a curve begins at check_every"):
+        history(curve=2)

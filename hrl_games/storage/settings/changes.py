@@ -90,6 +90,7 @@ def _drop_other_unit(data: dict[str, Any], changes: Mapping[str, Any]) -> None:
         if changes.get(f"training.{unit}") is not None and other in training:
             del training[other]
             training.pop("check_every", None)
+            training.pop("curve", None)
 
 
 def _drop_own_defaults(data: dict[str, Any], changes: Mapping[str, Any]) -> None:

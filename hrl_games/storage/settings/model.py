@@ -197,6 +197,7 @@ class TrainingSettings(Section):
     settle_gap: Annotated[float, Field(ge=0)] | None = None
     settle_budget: Whole | None = None
     check_every: Positive | None = None
+    curve: Positive | None = None
     max_steps: Annotated[Positive, Field(le=MOST_STEPS)] | None = None
     exploring_starts: bool | None = None
     engine: Annotated[str, one_of("auto", "compiled", "python", "aec")] | None = None

@@ -43,4 +43,5 @@ def plan_of(training: TrainingSettings, can_settle: bool = True, seeks_nash: boo
         training.check_every,
         settle,
         training.steps,
+        training.curve,
     )
