@@ -22,6 +22,7 @@ from hrl_games.experiments.seats import (
 from hrl_games.game.game import PLAYERS, FeudalGame
 from hrl_games.game.pair import Pair
 from hrl_games.learners.protocol import Seat
+from hrl_games.storage.settings.grid import require_nothing_carried
 from hrl_games.storage.settings.model import NEVER, Settings
 from hrl_games.storage.settings.plan import plan_of, wants_settling
 from hrl_games.storage.settings.schema import dotted
@@ -82,6 +83,7 @@ class Experiment:
     def __init__(self, settings: Settings, game: FeudalGame, code: Digests) -> None:
         if settings.sweep is not None:
             raise InputError("these settings have a [sweep] table; use `hrl-games sweep`")
+        require_nothing_carried(settings)
         self.code = code
         settings = _without_preset(settings, game)
         seats = {player: Seat(game, player) for player in PLAYERS}

@@ -87,6 +87,10 @@ class SavedSweep:
         """A finished run's reward in each episode, and its measurements."""
         return curves_from_arrays(read_npz(path := self._path(point, seed, ".npz")), path)
 
+    def run_folder(self, point: int, seed: int) -> Path:
+        """Where a run's files are, if it keeps them or hands its tables on to the next task."""
+        return self._path(point, seed, "")
+
     def identity(self, point: int, seed: int) -> str:
         """What a run's files carry, so that they fit no other run."""
         return f"{self.manifest.get('settings')} {point} {seed}"

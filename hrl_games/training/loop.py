@@ -35,13 +35,15 @@ def play_episodes(rules: Rules, players: Players, rng: Generator, stretch: Stret
         else:
             number, total = stretch.first + episode, 0.0
             position = open_episode(rules, players, begin(rules, rng), number)
-        while not is_over(rules, position):
-            if not left:
-                pause(stretch.paused, position, total)
-                return episode
+        last = position.steps + left
+        while not is_over(rules, position) and position.steps < last:
             position = advance(rules, position, worker_acts(rules, players, position), rng)
-            total, left = total + position.last_reward, left - 1
+            total += position.last_reward
             position = settle(rules, players, position)
+        if not is_over(rules, position):
+            pause(stretch.paused, position, total)
+            return episode
+        left = last - position.steps
         stretch.returns[episode], stretch.lengths[episode] = total, position.steps
     return len(stretch.returns)
 

@@ -15,7 +15,8 @@ from hrl_games.experiments.experiment import Experiment, Result
 from hrl_games.experiments.games import build_game, with_choices, world_options
 from hrl_games.experiments.run_writer import new_run
 from hrl_games.experiments.seats import with_own_options
-from hrl_games.game.game import FeudalGame
+from hrl_games.experiments.sweeps.tasks import handed_on
+from hrl_games.game.game import FeudalGame, Player
 from hrl_games.learners.defaults import MANAGER, WORKER, seat_defaults
 from hrl_games.storage.arrays import Arrays
 from hrl_games.storage.checkpoint import restore, snapshot, unsaved_state
@@ -47,6 +48,8 @@ class Job(NamedTuple):
     """The user's code, as the process that started the sweep has it."""
     accept_edits: bool
     checkpoint: Arrays | None = None
+    heirs: tuple[Player, ...] = ()
+    """The players whose tables the next task needs."""
 
 
 def do_job(job: Job) -> Finished | Arrays:
@@ -95,6 +98,8 @@ def _do_job(job: Job, scratch: Path) -> Finished | Arrays:
         return arrays | {"learning": np.array(experiment.identity(""))}
     result = experiment.result(run)
     files = _run_folder(experiment, result, scratch / "run") if job.keep else {}
+    if job.heirs and not job.keep:
+        files = handed_on(result, job.heirs)
     curves = curve_arrays(run.returns, run.history, run.lengths)
     resolved = bundled(result.settings)[0]
     return Finished(finished_row(result.to_dict()), curves, files, resolved.given())

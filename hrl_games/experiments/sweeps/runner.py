@@ -10,6 +10,7 @@ from hrl_games.core.arrays import real_number
 from hrl_games.core.errors import InputError
 from hrl_games.core.files import write_files
 from hrl_games.experiments.executors import Backend, Progress, as_finished
+from hrl_games.experiments.sweeps import tasks
 from hrl_games.experiments.sweeps.job import Job, do_job, note_same_code
 from hrl_games.storage.checkpoint import saved_code
 from hrl_games.storage.claims import claimed, locked
@@ -65,23 +66,62 @@ def run_sweep(
             _require_no_edits(saved, code)
         seeds = seeds_of(portable if portable.sweep and portable.sweep.seeds else saved.settings)
         runs = sorted({(point.number, seed) for point in points for seed in seeds} | {*saved.ended})
-        jobs = deque(_jobs(saved, runs, inputs, checkpoint_every, code, accept_edits))
-        done = len(runs) - len(jobs)
+        left = {
+            (job.point, job.seed): job
+            for job in _jobs(saved, runs, inputs, checkpoint_every, code, accept_edits)
+        }
+        done, queue = len(runs) - len(left), _Queue(saved, left)
         with (
             _aiming_at(saved, portable, runs),
-            closing(as_finished(do_job, jobs, workers=workers, executor=executor)) as outcomes,
+            closing(
+                as_finished(do_job, queue.jobs, workers=workers, executor=executor)
+            ) as outcomes,
         ):
             for job, value in outcomes:
                 outcome = Finished.failure(value) if isinstance(value, BaseException) else value
                 saved.save(job.point, job.seed, outcome, job.code)
                 if isinstance(outcome, Finished):
-                    done += 1
+                    done += queue.finish(job, outcome)
                 else:
-                    jobs.appendleft(job._replace(checkpoint=outcome))
+                    queue.jobs.appendleft(job._replace(checkpoint=outcome))
                 if progress:
                     progress(done, len(runs))
         (saved := SavedSweep(out)).save_tables()
     return saved
+
+
+class _Queue:
+    """The jobs that can start. One that carries tables on waits for the task before it."""
+
+    def __init__(self, saved: SavedSweep, left: dict[tasks.RunKey, Job]) -> None:
+        self._saved = saved
+        self._waiting = {
+            (point, seed): job
+            for (point, seed), job in left.items()
+            if saved.points[point].carries and (point - 1, seed) in left
+        }
+        self.jobs = deque(self._ready(job) for run, job in left.items() if run not in self._waiting)
+
+    def finish(self, job: Job, outcome: Finished) -> int:
+        """Let the next task start, or fail with `job`. Returns how many runs have ended."""
+        saved, following = self._saved, self._waiting.pop((job.point + 1, job.seed), None)
+        if outcome.row["status"] != "done":
+            if following is None:
+                return 1
+            failure = Finished.failure(InputError("the task before it failed"))
+            saved.save(following.point, following.seed, failure, following.code)
+            return 1 + self.finish(following, failure)
+        if saved.points[job.point].carries and not job.keep:
+            tasks.drop_earlier_tables(saved, (job.point, job.seed))
+        if following is not None:
+            self.jobs.appendleft(self._ready(following))  # first, so that few tables wait on disk
+        return 1
+
+    def _ready(self, job: Job) -> Job:
+        if not self._saved.points[job.point].carries:
+            return job
+        settings, files = tasks.starting_from_earlier(self._saved, (job.point, job.seed))
+        return job._replace(settings=settings, inputs=job.inputs | files)
 
 
 @contextmanager
@@ -147,10 +187,10 @@ def _jobs(
     accept_edits: bool,
 ) -> Iterator[Job]:
     keep = bool(saved.settings.sweep and saved.settings.sweep.keep_runs)
-    finished = _finished(saved, runs)
+    left = tasks.with_lost_tables(saved, set(runs) - _finished(saved, runs))
     own_inputs = [named_inputs(point.settings, inputs) for point in saved.points]
     for number, seed in runs:
-        if (number, seed) in finished:
+        if (number, seed) not in left:
             continue
         settings, checkpoint = saved.points[number].settings, saved.checkpoint(number, seed)
         own = {name: code[name] for name in settings.code() if name in code}
@@ -167,6 +207,7 @@ def _jobs(
             code=own,
             accept_edits=accept_edits,
             checkpoint=checkpoint,
+            heirs=tasks.heirs(saved, number),
         )
 
 

@@ -7,11 +7,13 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple, TypeAlias
 
 from hrl_games.core.errors import InputError, TooLargeError, blaming
+from hrl_games.game.game import PLAYERS, Player
 from hrl_games.storage.settings.model import DEFAULT_SEEDS, Settings, SweepSettings
 from hrl_games.storage.settings.plan import plan_of
 from hrl_games.storage.tables import RESERVED
 
 MOST_POINTS, MOST_RUNS = 10_000, 1_000_000
+TASK = "task"
 
 Label: TypeAlias = str | float
 Axis: TypeAlias = list[tuple[Label, dict[str, Any]]]
@@ -23,6 +25,8 @@ class Point(NamedTuple):
     labels: dict[str, Label]
     """Its value on each axis."""
     settings: Settings
+    carries: tuple[Player, ...] = ()
+    """The players that start from their tables of the point before, which is the task before."""
 
     def __str__(self) -> str:
         return ", ".join(f"{axis} = {label}" for axis, label in self.labels.items())
@@ -34,7 +38,7 @@ def seeds_of(settings: Settings) -> range:
 
 
 def axes_of(settings: Settings) -> dict[str, Axis]:
-    """The named cases, then the grid."""
+    """The named cases, then the grid, then the tasks."""
     sweep = settings.sweep or SweepSettings()
     axes: dict[str, Axis] = {
         name: list(cases.items()) for name, cases in (sweep.cases or {}).items()
@@ -43,6 +47,10 @@ def axes_of(settings: Settings) -> dict[str, Axis]:
         if key in axes:
             raise InputError(f"sweep: {key!r} is in both the grid and the cases")
         axes[key] = [(_label(value), {key: value}) for value in values]
+    if sweep.tasks is not None:
+        if TASK in axes:
+            raise InputError(f"sweep: with tasks, no other axis may be called {TASK!r}")
+        axes[TASK] = list(enumerate(sweep.tasks, 1))
     owners: dict[str, str] = {}
     for name, axis in axes.items():
         labels = [label for label, _ in axis]
@@ -81,8 +89,23 @@ def points_of(settings: Settings) -> list[Point]:
         with blaming(f"sweep at {point}" if axes else "sweep"):
             own = base.changed({key: to for _, changes in values for key, to in changes.items()})
             plan_of(own.training)
+        if settings.sweep and settings.sweep.tasks:
+            carried = [p for p in PLAYERS if own.seat(p).carry and point.labels[TASK] != 1]
+            own = own.changed({f"{player}.carry": None for player in PLAYERS})
+            point = point._replace(carries=tuple(carried))
+        with blaming("sweep"):
+            require_nothing_carried(own)
         points.append(point._replace(settings=own))
     return points
+
+
+def require_nothing_carried(settings: Settings) -> None:
+    for player in PLAYERS:
+        if settings.seat(player).carry:
+            raise InputError(
+                f"{player}.carry needs a sequence of tasks, in sweep.tasks. To start from a saved "
+                f"run, use {player}.initial_from"
+            )
 
 
 def _label(value: Any) -> Label:

@@ -175,6 +175,8 @@ class SeatSettings(Section):
     optimism: float | None = None
     initial_from: Annotated[str, FROM_PATH] | None = None
     """A run folder or a pair's `.npz`, whose table for this seat is the start."""
+    carry: bool | None = None
+    """In a sequence of tasks, start from the table of the task before."""
     from_any_game: bool | None = None
     """Take that table even if it was learned on another map or with other goals."""
     options: dict[str, JsonValue] | None = None
@@ -223,6 +225,8 @@ class SweepSettings(Section):
     """The values of each setting that varies on its own."""
     cases: dict[str, dict[str, Changes]] | None = None
     """Named axes. Each case on one is a name for settings that change together."""
+    tasks: list[Changes] | None = None
+    """Run one after another for each seed, each with these changes to the settings."""
     keep_runs: bool | None = None
 
 
