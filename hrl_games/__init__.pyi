@@ -28,6 +28,8 @@ from .experiments.paper.study import reproduce as reproduce
 from .experiments.runner import resume_run as resume_run
 from .experiments.runner import run_experiment as run_experiment
 from .experiments.suite.baselines import suite_baselines as suite_baselines
+from .experiments.suite.compare import compare as compare
+from .experiments.suite.standings import Standings as Standings
 from .experiments.sweeps.runner import run_sweep as run_sweep
 from .game.defaults import default_game as default_game
 from .game.env import FeudalEnv as FeudalEnv
@@ -68,6 +70,7 @@ from .plots.curves import plot_learning as plot_learning
 from .plots.episode import save_episode_gif as save_episode_gif
 from .plots.maps import plot_gains as plot_gains
 from .plots.maps import plot_policy as plot_policy
+from .plots.progress import plot_sweep_progress as plot_sweep_progress
 from .plots.sweeps import plot_heat_map as plot_heat_map
 from .plots.sweeps import plot_sweep_learning as plot_sweep_learning
 from .storage.arrays import load_game as load_game

@@ -11,6 +11,7 @@ from typing import Any, NoReturn
 import typer
 
 from hrl_games.cli.check import check
+from hrl_games.cli.compare import compare
 from hrl_games.cli.designs import designs
 from hrl_games.cli.plot import plot
 from hrl_games.cli.reproduce import reproduce
@@ -32,7 +33,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for command in (run, resume, check, solve, designs, suite, sweep, plot, reproduce):
+for command in (run, resume, check, solve, designs, suite, compare, sweep, plot, reproduce):
     app.command()(command)
 
 

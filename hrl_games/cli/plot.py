@@ -14,8 +14,8 @@ def plot(
         list[str] | None,
         typer.Option(
             metavar="KIND",
-            help="For a run: learning, policy, gaps, gains or episode. For a sweep: learning or "
-            "heat. May be repeated.",
+            help="For a run: learning, policy, gaps, gains or episode. For a sweep: learning, "
+            "heat, value or gap. May be repeated.",
         ),
     ] = None,
     metric: Annotated[

@@ -2,7 +2,7 @@
 
 import signal
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
 
 import typer
 
@@ -23,6 +23,12 @@ from hrl_games.core.errors import InputError
 if TYPE_CHECKING:
     from hrl_games.storage.sweep_folder import SavedSweep
 
+Workers: TypeAlias = Annotated[
+    int | None, typer.Option(min=1, metavar="N", help="Local processes; all cores by default.")
+]
+Scheduler: TypeAlias = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler instead.")
+]
 _SHOWN = ("nash_start", "relative_gap", "greedy_return")
 
 
@@ -46,12 +52,8 @@ def sweep(
         list[str] | None,
         typer.Option(metavar="KEY=A,B,...", help="Values for any setting. May be repeated."),
     ] = None,
-    workers: Annotated[
-        int | None, typer.Option(min=1, metavar="N", help="Local processes; all cores by default.")
-    ] = None,
-    scheduler: Annotated[
-        str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler instead.")
-    ] = None,
+    workers: Workers = None,
+    scheduler: Scheduler = None,
     json: Json = False,
     trust: Trusted = False,
     accept_edits: AcceptEdits = False,
@@ -60,7 +62,8 @@ def sweep(
 ) -> None:
     """Run a grid of settings with many seeds.
 
-    It writes runs.csv and summary.csv. The exit status is 1 if any run failed.
+    It writes runs.csv, summary.csv and, with --check-every, history.csv. The exit status is 1 if
+    any run failed.
     """
     with clean_stdout():
         from hrl_games.experiments.interrupts import on_stop_signals
@@ -68,8 +71,7 @@ def sweep(
         from hrl_games.storage.claims import fresh_folder
         from hrl_games.storage.settings.grid import points_of, require_not_varied
 
-        if scheduler and workers:
-            raise InputError("give --workers or --scheduler, not both")
+        require_one_backend(workers, scheduler)
         changes |= map(_axis, grid or ())
         settings = options.settings_from(file, changes)
         require_not_varied(settings, [key for key in changes if changes[key] is not None])
@@ -90,13 +92,21 @@ def sweep(
             flags = " --trust" * bool(allowed) + " --accept-edits" * accept_edits
             note(f"Stopped. Go on with: hrl-games sweep {out}{flags}")
             raise
-    failed = [row for row in saved.rows if row["status"] == "failed"]
     if json:
-        counts = {"runs": len(saved.rows), "failed": len(failed)}
+        counts = {"runs": len(saved.rows), "failed": len(saved.failed)}
         print_json({"folder": str(out), **counts, "summary": saved.summary})
     else:
         _print_summary(saved)
-    if failed:
+    exit_if_any_failed(saved)
+
+
+def require_one_backend(workers: int | None, scheduler: str | None) -> None:
+    if scheduler and workers:
+        raise InputError("give --workers or --scheduler, not both")
+
+
+def exit_if_any_failed(saved: "SavedSweep") -> None:
+    if failed := saved.failed:
         first = failed[0]
         note(
             f"{len(failed):,} of {len(saved.rows):,} runs failed. The first, at point "

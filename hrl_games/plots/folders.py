@@ -24,6 +24,8 @@ from hrl_games.training.history import Measurement
 
 _LONGEST_PATH = 1000
 _USUAL_METRICS = ("relative_gap", "nash_start", "greedy_return")
+_PROGRESS = {"value": "manager_value", "gap": "relative_gap"}
+_OF_SWEEPS = ("learning", "heat", *_PROGRESS)
 
 
 class Trained(Protocol):
@@ -71,11 +73,11 @@ def draw_folder(
 ) -> list[Path]:
     """Save the `kinds` of picture that a run or a sweep has, by default all, in `out` or `folder`.
 
-    A sweep's are "learning" and "heat", a heat map for each of `metrics`. Outside `folder`, no file
-    is replaced but an earlier picture of the same folder.
+    A sweep's are "learning", "value", "gap" and "heat", a heat map for each of `metrics`. Outside
+    `folder`, no file is replaced but an earlier picture of the same folder.
     """
     is_run = read_manifest(folder, "run", "sweep")["format"] == "hrl-games run"
-    kinds = [require_choice(kind, PICTURES if is_run else ("learning", "heat")) for kind in kinds]
+    kinds = [require_choice(kind, PICTURES if is_run else _OF_SWEEPS) for kind in kinds]
     if not is_run:
         pictures = _sweep_pictures(folder, kinds, list(metrics) or _USUAL_METRICS, across)
     elif metrics or across:
@@ -98,6 +100,7 @@ def draw_folder(
 def _sweep_pictures(
     folder: Path, kinds: list[str], metrics: Iterable[str], across: str | None
 ) -> dict[str, bytes]:
+    from hrl_games.plots.progress import fits, plot_sweep_progress
     from hrl_games.plots.sweeps import MOST_CURVES, plot_heat_map, plot_sweep_learning
     from hrl_games.storage.sweep_folder import SavedSweep
 
@@ -108,4 +111,7 @@ def _sweep_pictures(
         }
     if "learning" in kinds or (not kinds and len(sweep.points) <= MOST_CURVES):
         figures[PICTURES["learning"]] = plot_sweep_learning(sweep)
+    for kind, metric in _PROGRESS.items():
+        if kind in kinds or (not kinds and sweep.history and fits(sweep)):
+            figures[f"{kind}.png"] = plot_sweep_progress(sweep, metric)
     return {name: figure_bytes(figure) for name, figure in figures.items()}

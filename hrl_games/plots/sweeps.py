@@ -32,7 +32,8 @@ def plot_heat_map(
     across = require_choice(across, names) if across else next(reversed(names), None)
     down = [name for name in names if name != across]
     places = [
-        (_name(p.labels, down), _name(p.labels, [across] if across else [])) for p in sweep.points
+        (labels_on(p.labels, down), labels_on(p.labels, [across] if across else []))
+        for p in sweep.points
     ]
     rows, columns = (list(dict.fromkeys(labels)) for labels in zip(*places, strict=True))
     cells = {
@@ -80,5 +81,5 @@ def plot_sweep_learning(sweep: SavedSweep, *, window: int = 50) -> Figure:
     return plot_learning(groups, window=window)
 
 
-def _name(labels: Mapping[str, object], axes: Sequence[str]) -> str:
+def labels_on(labels: Mapping[str, object], axes: Sequence[str]) -> str:
     return ", ".join(str(labels[axis]) for axis in axes)

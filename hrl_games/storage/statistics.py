@@ -60,6 +60,21 @@ def bootstrap(
     return Estimate(value, *map(float, result.confidence_interval))
 
 
+def median(values: ArrayLike) -> Estimate:
+    """The median, with an interval between two of the `values` that holds for any distribution.
+
+    It uses only their order, so a wait that never ended may be infinite. Fewer than six values
+    give no interval: its ends are NaN.
+    """
+    from scipy import stats
+
+    ordered = np.sort(np.asarray(values, float))
+    count = len(ordered)
+    rank = int((stats.binom.cdf(np.arange(count), count, 0.5) <= (1 - CONFIDENCE) / 2).sum())
+    low, high = (ordered[rank - 1], ordered[-rank]) if rank else (np.nan, np.nan)
+    return Estimate(float(np.median(ordered)), float(low), float(high))
+
+
 def share(successes: ArrayLike) -> Estimate:
     """The share of true values, with Wilson's interval, which stays honest at 0 and at 1."""
     from scipy import stats

@@ -17,11 +17,19 @@ from hrl_games.storage.run_folder import curves_from_arrays
 from hrl_games.storage.settings.file import read_settings
 from hrl_games.storage.settings.grid import Point, points_of
 from hrl_games.storage.settings.model import Settings
-from hrl_games.storage.tables import COLUMNS, MEASURES, Row, csv_text, failed_row, summarise
+from hrl_games.storage.tables import (
+    COLUMNS,
+    MEASURES,
+    Row,
+    csv_text,
+    failed_row,
+    history_row,
+    summarise,
+)
 from hrl_games.storage.user_code import Digests
 from hrl_games.training.history import Measurement
 
-RUNS_CSV, SUMMARY_CSV = "runs.csv", "summary.csv"
+RUNS_CSV, SUMMARY_CSV, HISTORY_CSV = "runs.csv", "summary.csv", "history.csv"
 
 
 class Finished(NamedTuple):
@@ -83,6 +91,21 @@ class SavedSweep:
             for line in summarise(rows)
         ]
 
+    @cached_property
+    def history(self) -> list[Row]:
+        """One row for each measurement of each finished run: `history.csv`."""
+        return [
+            history_row(point, self.points[point].labels, row["seed"], measurement)
+            for row in self.rows
+            if row["status"] == "done" and self._measures(point := row["point"])
+            for measurement in self.curves(point, row["seed"])[1]
+        ]
+
+    @property
+    def failed(self) -> list[Row]:
+        """The `rows` of the runs that failed."""
+        return [row for row in self.rows if row["status"] == "failed"]
+
     def curves(self, point: int, seed: int) -> tuple[Floats, tuple[Measurement, ...]]:
         """A finished run's reward in each episode, and its measurements."""
         return curves_from_arrays(read_npz(path := self._path(point, seed, ".npz")), path)
@@ -127,9 +150,12 @@ class SavedSweep:
             checkpoint.unlink(missing_ok=True)
 
     def save_tables(self) -> None:
-        write_files(
-            self.folder, {RUNS_CSV: csv_text(self.rows), SUMMARY_CSV: csv_text(self.summary)}
-        )
+        tables = {RUNS_CSV: self.rows, SUMMARY_CSV: self.summary}
+        tables |= {HISTORY_CSV: self.history} if self.history else {}
+        write_files(self.folder, {name: csv_text(rows) for name, rows in tables.items()})
+
+    def _measures(self, point: int) -> bool:
+        return self.points[point].settings.training.check_every is not None
 
     def _record(self, point: int, seed: int) -> dict[str, Any] | None:
         if not (path := self._path(point, seed, ".json")).exists():

@@ -4,9 +4,11 @@ import csv
 import io
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import fields
 from typing import Any, TypeAlias
 
 from hrl_games.storage.statistics import bootstrap, share
+from hrl_games.training.history import Measurement
 
 Row: TypeAlias = dict[str, Any]
 
@@ -42,6 +44,8 @@ _RESULTS = {"ending": "ending", **VERDICTS, **MEASURES}
 COLUMNS = ("status", *_RESULTS, "error")
 _SUMMARY = ("metric", "statistic", "value", "low", "high", "mean", "runs", "failed")
 RESERVED = {"point", "seed", *COLUMNS, *_SUMMARY}
+_COUNTS = ("steps", "episode")
+HISTORY_MEASURES = [field.name for field in fields(Measurement) if field.name not in _COUNTS]
 
 
 def finished_row(result: Mapping[str, Any]) -> Row:
@@ -65,6 +69,18 @@ def failed_row(error: BaseException) -> Row:
         "status": "failed",
         "error": f"{type(error).__name__}: {error}",
     }
+
+
+def flat_optimum_of(row: Row) -> float:
+    """That of a finished run's game, from columns that every release has stored."""
+    return float(row["manager_value"] + row["hierarchy_cost"])
+
+
+def history_row(point: int, labels: Mapping[str, Any], seed: int, measured: Measurement) -> Row:
+    """An axis with the name of a measurement's column is called `axis.NAME` here."""
+    own = {name: getattr(measured, name) for name in (*_COUNTS, *HISTORY_MEASURES)}
+    axes = {f"axis.{name}" if name in own else name: label for name, label in labels.items()}
+    return {"point": point, **axes, "seed": seed, **own}
 
 
 def summarise(rows: Sequence[Row]) -> Iterator[Row]:

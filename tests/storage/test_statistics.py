@@ -42,3 +42,15 @@ def test_the_band_is_students():
     # With one degree of freedom, Student's distribution is Cauchy's.
     half = np.tan(0.475 * np.pi)
     np.testing.assert_allclose(statistics.mean_band([[1], [3]]), [[2], [2 - half], [2 + half]])
+
+
+@pytest.mark.parametrize(("count", "ranks"), [(6, (1, 6)), (10, (2, 9)), (20, (6, 15))])
+def test_a_medians_interval_has_the_ranks_of_the_sign_test(count, ranks):
+    # With 10 values, for one: 2 * (1 + 10) / 1024 is below 5%, and 2 * (1 + 10 + 45) / 1024 is not.
+    assert statistics.median(np.arange(count, 0, -1)) == ((count + 1) / 2, *ranks)
+
+
+def test_a_median_keeps_waits_that_never_ended():
+    assert statistics.median([1, 2, 3, 4, np.inf, np.inf]) == (3.5, 1, np.inf)
+    assert statistics.median([1, 2, 3, np.inf, np.inf, np.inf]).value == np.inf
+    assert np.isnan(statistics.median([1, 2, 3, 4, 5]).low)

@@ -66,7 +66,7 @@ _ENTRIES = {
         {"rooms": 4, **_MAZE},
         _OPTIONS,
         max_steps=1000,
-        steps=1_000_000,
+        steps=2_000_000,
     ),
     "suite-maze-8x8-v0": SuiteEntry(
         "64 rooms of 8 x 8 tiles.",
@@ -74,7 +74,7 @@ _ENTRIES = {
         {"rooms": 8, **_MAZE},
         _OPTIONS,
         max_steps=1000,
-        steps=4_000_000,
+        steps=10_000_000,
     ),
     "suite-taxi-v0": SuiteEntry(
         "Gymnasium's Taxi, from any of its starts.",
