@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, get_type_hints
 
 from hrl_games.analysis.checks.check import check
 from hrl_games.analysis.checks.report import Report
@@ -14,10 +14,11 @@ from hrl_games.game.game import FeudalGame
 from hrl_games.game.pair import Pair
 from hrl_games.storage.arrays import Arrays, digest, game_from_arrays, load_pair
 from hrl_games.storage.checkpoint import history_arrays, history_from_arrays
-from hrl_games.storage.manifest import read_manifest
+from hrl_games.storage.manifest import read_json, read_manifest
 from hrl_games.storage.settings.file import GAME, PAIR, load_settings
 from hrl_games.storage.settings.model import Settings
 from hrl_games.training.history import Measurement
+from hrl_games.training.settling.stopping import Settled
 
 HISTORY, CHECKPOINT, NEXT_SETTINGS = "history.npz", "checkpoint.npz", "next-settings.toml"
 RESULT, REPORT, AUDIT = "result.json", "report.txt", "audit.txt"
@@ -71,6 +72,18 @@ class SavedRun:
     @property
     def finished(self) -> bool:
         return (self.folder / RESULT).is_file()
+
+    @cached_property
+    def settled(self) -> Settled | None:
+        """How settling ended, if the run is finished and settled."""
+        path = self.folder / RESULT
+        if not self.finished or (fields := read_json(path).get("settled")) is None:
+            return None
+        kinds = get_type_hints(Settled)
+        try:
+            return Settled(**{name: kind(fields[name]) for name, kind in kinds.items()})
+        except (KeyError, ValueError, TypeError, OverflowError) as error:
+            raise InputError(f"{path} does not say how settling ended: {error!r}") from None
 
     def check(self, **options: Any) -> Report:
         """Check the saved pair afresh. `options` go to `check`; the folder has no say in them."""
