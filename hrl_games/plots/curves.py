@@ -8,12 +8,13 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from hrl_games.analysis.checks.tolerance import DEFAULT_TOLERANCE
-from hrl_games.core.arrays import Floats, finite_array
+from hrl_games.core.arrays import Floats, finite_array, instance
 from hrl_games.core.errors import InputError
 from hrl_games.game.game import PLAYERS
 from hrl_games.plots.canvas import canvas, literal
 from hrl_games.storage.statistics import mean_band, moving_average
 from hrl_games.training.history import Measurement
+from hrl_games.training.settling.stopping import Settled
 
 _MOST_POINTS = 2000
 _COLUMNS: dict[str, Any] = {"ncols": 2, "fontsize": "x-small", "frameon": False}
@@ -71,9 +72,17 @@ def plot_learning(
 
 
 def plot_gaps(
-    history: Sequence[Measurement], *, relative: bool = True, axes: Axes | None = None
+    history: Sequence[Measurement],
+    *,
+    relative: bool = True,
+    settled: Settled | None = None,
+    axes: Axes | None = None,
 ) -> Figure:
-    """The relative gap during training; or else each player's gains and Bellman residual."""
+    """The relative gap during the episodes; or else each player's gains and Bellman residual.
+
+    A history ends with the episodes. Given a run's `settled`, the relative gaps of its final pair
+    are marked to the right of them.
+    """
     if not isinstance(history, Sequence):
         raise InputError(f"give a run's history, not a {type(history).__name__}")
     if not history:
@@ -88,6 +97,9 @@ def plot_gaps(
             marker = "o" if len(values) == 1 else None
             axes.plot(episodes, values, style, color=colour, marker=marker, label=label)
             largest = max(largest, *values)
+    axes.set_title("During the episodes")
+    if settled is not None and relative:
+        largest = max(largest, _mark_settled(axes, instance("settled", settled, Settled)))
     # Linear near 0, since an exact equilibrium has no place on a logarithmic axis.
     floor = DEFAULT_TOLERANCE if relative else 10 ** (np.floor(np.log10(largest or 1)) - 6)
     axes.set_yscale("symlog", linthresh=floor)
@@ -96,6 +108,23 @@ def plot_gaps(
     axes.legend(loc="upper left", bbox_to_anchor=(1, 1), fontsize="small")
     axes.grid(alpha=0.25)
     return figure
+
+
+def _mark_settled(axes: Axes, settled: Settled) -> float:
+    """Mark the final pair's gaps beyond the episodes' axis, and give the larger."""
+    if not settled.kept:
+        axes.set_title("During the episodes, whose pair the run kept: settling came no nearer")
+        return 0.0
+    axes.set_title(f"During the episodes, and after {settled.steps:,} steps of settling")
+    last = axes.dataLim.x1
+    place = 1.2 * max(last, 1)
+    for (measure, label, _, colour), size in zip(_RELATIVE, (6, 12), strict=True):
+        style: dict[str, Any] = {"color": colour, "markersize": size, "zorder": 20 - size}
+        axes.plot(place, getattr(settled, measure), "D", label=f"{label}, after settling", **style)
+    ticks = [tick for tick in axes.get_xticks() if 0 <= tick <= last and tick == round(tick)]
+    axes.set_xticks([*ticks, place], [*(f"{tick:.0f}" for tick in ticks), "after\nsettling"])
+    axes.axvline((last + place) / 2, color="0.3", linestyle=":", linewidth=1.2)
+    return max(settled.relative_gap, settled.relative_gap_everywhere)
 
 
 def _stacked(runs: Any) -> Floats:

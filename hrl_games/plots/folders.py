@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Protocol
 
+from matplotlib.figure import Figure
+
 from hrl_games.analysis.values.returns import optimal_return
 from hrl_games.core.arrays import Floats
 from hrl_games.core.errors import InputError
@@ -21,6 +23,7 @@ from hrl_games.storage.run_folder import PICTURES, SavedRun
 from hrl_games.storage.settings.model import Settings
 from hrl_games.storage.settings.schema import require_choice
 from hrl_games.training.history import Measurement
+from hrl_games.training.settling.stopping import Settled
 
 _LONGEST_PATH = 1000
 _USUAL_METRICS = ("relative_gap", "nash_start", "greedy_return")
@@ -41,6 +44,8 @@ class Trained(Protocol):
     def returns(self) -> Floats: ...
     @property
     def history(self) -> tuple[Measurement, ...]: ...
+    @property
+    def settled(self) -> Settled | None: ...
 
 
 def run_pictures(run: Trained, kinds: Iterable[str]) -> dict[str, bytes]:
@@ -50,18 +55,28 @@ def run_pictures(run: Trained, kinds: Iterable[str]) -> dict[str, bytes]:
 
 def _run_picture(run: Trained, kind: str) -> bytes:
     max_steps = run.settings.training.max_steps or 300
+    if kind == "episode":
+        return episode_gif(run.game, run.pair, min(max_steps, 60))
+    if kind == "gaps":
+        return figure_bytes(plot_gaps(run.history, settled=run.settled))
     if kind == "learning":
         # With exploring starts, episodes do not begin where the optimum does.
         elsewhere = run.settings.training.exploring_starts
         optimum = None if elsewhere else optimal_return(run.game.world, max_steps)
-        return figure_bytes(plot_learning(run.returns, optimum=optimum))
-    if kind == "policy":
-        return figure_bytes(plot_policy(run.game, run.pair, steps=min(max_steps, _LONGEST_PATH)))
-    if kind == "gaps":
-        return figure_bytes(plot_gaps(run.history))
-    if kind == "gains":
-        return figure_bytes(plot_gains(run.game, run.pair))
-    return episode_gif(run.game, run.pair, min(max_steps, 60))
+        figure = plot_learning(run.returns, optimum=optimum)
+    elif kind == "policy":
+        figure = plot_policy(run.game, run.pair, steps=min(max_steps, _LONGEST_PATH))
+    else:
+        figure = plot_gains(run.game, run.pair)
+    if run.settled and run.settled.kept:
+        _name_the_phase(figure, "before" if kind == "learning" else "after")
+    return figure_bytes(figure)
+
+
+def _name_the_phase(figure: Figure, when: str) -> None:
+    """A settled run's curves are of its episodes, while its maps are of the settled pair."""
+    for axes in [axes for axes in figure.axes if axes.get_title()] or figure.axes:
+        axes.title.set_text(f"{axes.get_title() or 'The episodes'}, {when} settling")
 
 
 def draw_folder(

@@ -94,7 +94,8 @@ def plot_gains(game: FeudalGame, pair: Pair, *, relative: bool = False) -> Figur
         _paint(axes, layout, states, scale.to_rgba(gains[states])[:, :3])
         unit = "relative gap" if relative else "gain, in reward units"
         figure.colorbar(scale, ax=axes, label=unit, shrink=0.8)
-        axes.set_title(f"The {player}'s largest gain by {_unit(game)}", fontsize="medium")
+        title = f"largest gain by {_unit(game)}" if gains.any() else "gain is 0 everywhere"
+        axes.set_title(f"The {player}'s {title}", fontsize="medium")
     return figure
 
 
