@@ -13,6 +13,7 @@ OTHERS = (
     "leading",
     "adapters",
     "solvers",
+    "step_sizes",
     "sweep",
     "worlds",
     "minigrid_ids",

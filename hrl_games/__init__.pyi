@@ -67,6 +67,7 @@ from .learners.wolf_phc import WolfPHC as WolfPHC
 from .plots.canvas import save_figure as save_figure
 from .plots.curves import plot_gaps as plot_gaps
 from .plots.curves import plot_learning as plot_learning
+from .plots.distances import plot_distances as plot_distances
 from .plots.episode import save_episode_gif as save_episode_gif
 from .plots.maps import plot_gains as plot_gains
 from .plots.maps import plot_policy as plot_policy
@@ -84,6 +85,8 @@ from .storage.settings.model import Settings as Settings
 from .storage.sweep_folder import SavedSweep as SavedSweep
 from .storage.sweep_folder import open_sweep as open_sweep
 from .training.conformance import learner_test as learner_test
+from .training.distances import Distances as Distances
+from .training.distances import table_distances as table_distances
 from .training.responder import BestResponder as BestResponder
 from .training.run import Run as Run
 from .training.run import train as train

@@ -66,6 +66,11 @@ class Condition:
     def game(self) -> FeudalGame:
         return _game(self.rule, self.green, self.goals)
 
+    @property
+    def settles(self) -> bool:
+        """Whether it is a hierarchy of two plain Q-learners."""
+        return self.rule is not None and all(type(each) is QLearning for each in self.players)
+
     def learners(self, earlier: Pair | None) -> tuple[QLearning, QLearning]:
         """The manager and the worker, given the pair that the condition `after` ended with."""
         manager, worker = self.players

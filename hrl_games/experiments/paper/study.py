@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 from hrl_games.core.arrays import whole_number
 from hrl_games.core.limits import require_memory
 from hrl_games.experiments.executors import Backend, Progress, parallel_map
+from hrl_games.experiments.paper import timescales
 from hrl_games.experiments.paper.conditions import CONDITIONS, FIRST_GREEN, MOVED_GREEN, PERIODS
 from hrl_games.experiments.paper.summary import summarise
 from hrl_games.experiments.paper.text import markdown
@@ -29,28 +30,38 @@ def reproduce(
     executor: Backend = None,
     progress: Progress | None = None,
 ) -> dict[str, Any]:
-    """Run the paper's Section 5 on the seeds from 0, save it in `out`, and give the summary."""
+    """Run the paper's Section 5 on the seeds from 0, save it in `out`, and give the summary.
+
+    The runs then settle. Theorem 1's figure is drawn too, from runs that grow with `episodes`.
+    """
     seeds, episodes = whole_number("seeds", seeds, 1), whole_number("episodes", episodes, 1)
     size = 16 * len(CONDITIONS) * seeds * (episodes + 100)
     require_memory(size, "The study's learning curves", "Use fewer seeds or episodes.")
     with claimed(Path(out), "reproduction") as fill:
-        run_seed(0, 1)  # compiles once, for the workers to share
-        one_seed = partial(run_seed, episodes=episodes)
+        _one_seed(0, 1)  # compiles once, for the workers to share
+        one_seed = partial(_one_seed, episodes=episodes)
         found = parallel_map(
             one_seed, range(seeds), workers=workers, executor=executor, progress=progress
         )
-        trials = [trial for group in found for trial in group]
+        trials = [trial for group, _ in found for trial in group]
+        curves = [each for _, each in found]
         summary = summarise(trials, episodes)
-        rows = [{k: cell for k, cell in vars(each).items() if k != "returns"} for each in trials]
+        summary["distances"] = timescales.summarise_distances(curves)
         fill(
             {
-                "runs.csv": csv_text(rows),
+                "runs.csv": csv_text([trial.row() for trial in trials]),
                 "summary.json": json_text(summary),
                 "summary.md": markdown(summary),
                 "figure.png": figure_bytes(figure(trials)),
+                "distances.csv": csv_text(timescales.distance_rows(curves)),
+                "distances.png": figure_bytes(timescales.distance_figure(curves)),
             }
         )
     return summary
+
+
+def _one_seed(seed: int, episodes: int) -> tuple[list[Trial], timescales.Curves]:
+    return run_seed(seed, episodes), timescales.follow_seed(seed, episodes)
 
 
 def figure(trials: list[Trial]) -> Figure:

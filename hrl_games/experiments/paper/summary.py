@@ -31,6 +31,20 @@ class Row:
 
 
 @dataclass(frozen=True)
+class SettledRow:
+    """One condition after settling."""
+
+    condition: str
+    seeds: int
+    definition_1: int
+    optimal_value: int
+    stackelberg_start: int
+    least_value: float
+    median_steps: float
+    most_steps: int
+
+
+@dataclass(frozen=True)
 class Saving:
     """1 less the ratio of two conditions' median episodes, with a 95% bootstrap interval."""
 
@@ -43,7 +57,7 @@ class Saving:
 
 
 def summarise(trials: Sequence[Trial], episodes: int) -> dict[str, Any]:
-    """Plain data: a `Row` for each condition, the savings, and every setting."""
+    """Plain data: each condition before and after settling, the savings, and every setting."""
     groups = {c.name: [trial for trial in trials if trial.condition == c.name] for c in CONDITIONS}
     savings = [
         _saving(groups, condition, against, episodes)
@@ -55,6 +69,7 @@ def summarise(trials: Sequence[Trial], episodes: int) -> dict[str, Any]:
         "seeds": len(groups[CONDITIONS[0].name]),
         "episodes": episodes,
         "conditions": [asdict(_row(name, group)) for name, group in groups.items()],
+        "settled": [asdict(_settled_row(c.name, groups[c.name])) for c in CONDITIONS if c.settles],
         "savings": [asdict(saving) for saving in savings],
         "settings": {condition.name: _settings(condition) for condition in CONDITIONS},
     }
@@ -81,6 +96,20 @@ def _row(name: str, group: Sequence[Trial]) -> Row:
         optimal_value=sum(trial.optimal_value for trial in group),
         nash_start=sum(trial.nash_start for trial in group),
         stackelberg_start=sum(trial.stackelberg_start for trial in group),
+    )
+
+
+def _settled_row(name: str, group: Sequence[Trial]) -> SettledRow:
+    ends = [trial.settled for trial in group if trial.settled]
+    return SettledRow(
+        condition=name,
+        seeds=len(ends),
+        definition_1=sum(end.definition_1 for end in ends),
+        optimal_value=sum(end.optimal_value for end in ends),
+        stackelberg_start=sum(end.stackelberg_start for end in ends),
+        least_value=min(end.value for end in ends),
+        median_steps=float(np.median([end.steps for end in ends])),
+        most_steps=max(end.steps for end in ends),
     )
 
 

@@ -17,10 +17,20 @@ worker for entering its goal, with T = 5; "on" pays for each step that ends ther
 Retraining starts all visit counts and schedules again. With both tables kept, as in the paper, the
 settings stay the defaults. With the worker's alone, the manager is new and the settings differ."""
 
+_SETTLING_NOTE = """\
+The same runs go on from exploring starts, for at most 300 million steps. A retraining starts from
+the tables that the first task's episodes left."""
+
+_DISTANCES_NOTE = """\
+Medians at the end of plain episodes on small games. A player's exact table is its optimal one
+against the other's greedy policy, and the distance is the largest error at a reachable entry."""
+
 
 def markdown(summary: dict[str, Any]) -> str:
     title = f"# Four Rooms over {summary['seeds']} seeds, {summary['episodes']:,} episodes each"
     parts = [title, _beside_the_paper(summary), _conditions(summary), _settings(summary), _NOTES]
+    parts += ["## After settling", _settled(summary), _SETTLING_NOTE]
+    parts += ["## Distances to the exact tables", _distances(summary), _DISTANCES_NOTE]
     return "\n\n".join(parts) + "\n"
 
 
@@ -34,7 +44,7 @@ def _beside_the_paper(summary: dict[str, Any]) -> str:
         cells += [_count(rows[name][episodes]) for name in (first, control)]
         for kept in (f"{rule}: retrained, both kept", f"{rule}: retrained, worker kept"):
             cells.append(_count(rows[kept][episodes]))
-            cells += [_percent(savings[kept, against]) for against in (first, control)]
+            cells += [_estimate(savings[kept, against], ".0%") for against in (first, control)]
         return cells
 
     labels = ["greedy return", "episodes, first task", "episodes, second task from scratch"]
@@ -64,6 +74,33 @@ def _conditions(summary: dict[str, Any]) -> str:
         for row in summary["conditions"]
     ]
     return _table((*header, "optimal value", "Nash", "Stackelberg"), rows)
+
+
+def _settled(summary: dict[str, Any]) -> str:
+    counts = ("condition", "seeds", "definition_1", "optimal_value", "stackelberg_start")
+    rows = [
+        (
+            *(row[name] for name in counts),
+            f"{row['least_value']:.4f}",
+            *(_count(row[name]) for name in ("median_steps", "most_steps")),
+        )
+        for row in summary["settled"]
+    ]
+    header = ("condition", "seeds", "Definition 1", "optimal value", "Stackelberg", "least value")
+    return _table((*header, "median steps", "most steps"), rows)
+
+
+def _distances(summary: dict[str, Any]) -> str:
+    rows = [
+        (
+            row["game"],
+            row["player"],
+            *(f"{median:#.3g}" for median in row["medians"].values()),
+            _estimate(row["ratio"], ".2f"),
+        )
+        for row in summary["distances"]
+    ]
+    return _table(("game", "player", *summary["distances"][0]["medians"], "separate / equal"), rows)
 
 
 def _settings(summary: dict[str, Any]) -> str:
@@ -97,11 +134,11 @@ def _count(episodes: float | None) -> str:
     return "never" if episodes is None else f"{episodes:,.0f}"
 
 
-def _percent(saving: dict[str, Any]) -> str:
-    if saving["value"] is None:
+def _estimate(estimate: dict[str, Any], style: str) -> str:
+    value, low, high = (estimate[name] for name in ("value", "low", "high"))
+    if value is None:
         return "-"
-    interval = "" if saving["low"] is None else f" ({saving['low']:.0%} to {saving['high']:.0%})"
-    return f"{saving['value']:.0%}{interval}"
+    return f"{value:{style}}" + ("" if low is None else f" ({low:{style}} to {high:{style}})")
 
 
 def _table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hrl_games.analysis.checks.check import Checker
+from hrl_games.analysis.checks.check import Checker, Examination
 from hrl_games.analysis.values.returns import optimal_return
 from hrl_games.core.arrays import Bools, Floats
 from hrl_games.experiments.paper.conditions import CONDITIONS, Condition
@@ -14,11 +14,27 @@ from hrl_games.experiments.paper.watcher import action_losses, watch
 from hrl_games.game.game import FeudalGame
 from hrl_games.game.pair import Pair
 from hrl_games.learners.protocol import Agent, Seat
+from hrl_games.training.plan import Plan
+from hrl_games.training.run import follow
+from hrl_games.training.settling.stopping import Settling
 from hrl_games.training.trainer import Trainer
 
 MAX_STEPS = 300
 PAPER_RETURN = 49
+SETTLING = Settling(budget=3 * 10**8)
+"""Less than the usual budget, so that a seed that fails costs seconds."""
 _ROUND_OFF = 1e-9
+
+
+class AfterSettling(NamedTuple):
+    """The pair that settling makes of a trial's."""
+
+    definition_1: bool
+    value: float
+    optimal_value: bool
+    stackelberg_start: bool
+    steps: int
+    """All from exploring starts."""
 
 
 @dataclass(frozen=True)
@@ -39,6 +55,13 @@ class Trial:
     stackelberg_start: bool
     """Proved, by the flat optimum. There is no search here, so others may be provable too."""
     returns: Floats = field(repr=False)
+    settled: AfterSettling | None = None
+
+    def row(self) -> dict[str, object]:
+        """Its cells in `runs.csv`."""
+        cells = {k: cell for k, cell in vars(self).items() if k not in ("returns", "settled")}
+        names = AfterSettling._fields
+        return cells | {f"settled_{name}": getattr(self.settled, name, None) for name in names}
 
 
 class _Judge(NamedTuple):
@@ -72,6 +95,7 @@ def run_seed(seed: int, episodes: int) -> list[Trial]:
 def run_trial(
     condition: Condition, seed: int, episodes: int, earlier: Pair | None = None, widest: int = 16
 ) -> tuple[Trial, Pair]:
+    """The trial, and the pair that its episodes left, which is what a retraining starts from."""
     game = condition.game
     judge = _judge(game)
     manager, worker = condition.learners(earlier)
@@ -91,6 +115,7 @@ def run_trial(
     last_failure = np.flatnonzero(watcher.shortfalls > slack).max(initial=0)
     if np.isnan(watcher.shortfalls[last_failure:]).any():
         return run_trial(condition, seed, episodes, earlier, 16 * widest)
+    trainer.agents["worker"], trainer.checker = watcher.worker, judge.checker
     trial = Trial(
         condition=condition.name,
         seed=seed,
@@ -99,12 +124,30 @@ def run_trial(
         greedy_return=greedy,
         optimal_return=judge.optimum,
         value=examination.value.manager,
-        optimal_value=examination.value.manager >= judge.checker.flat_optimum - _ROUND_OFF,
+        optimal_value=_is_optimal(examination),
         nash_start=examination.holds("nash.start"),
         stackelberg_start=examination.holds("stackelberg.start"),
         returns=trainer.returns,
+        settled=_settle(trainer) if condition.settles else None,
     )
     return trial, pair
+
+
+def _settle(trainer: Trainer) -> AfterSettling:
+    run = follow(trainer, Plan(trainer.episodes, settle=SETTLING))
+    assert run.settled is not None
+    examination = trainer.checker.examine(run.pair)
+    return AfterSettling(
+        definition_1=examination.holds("bellman"),
+        value=examination.value.manager,
+        optimal_value=_is_optimal(examination),
+        stackelberg_start=examination.holds("stackelberg.start"),
+        steps=run.settled.steps,
+    )
+
+
+def _is_optimal(examination: Examination) -> bool:
+    return examination.value.manager >= examination.checker.flat_optimum - _ROUND_OFF
 
 
 def stays_from(good: Bools) -> int | None:

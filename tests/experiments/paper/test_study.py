@@ -8,10 +8,15 @@ import hrl_games as hg
 from hrl_games.cli.app import execute
 from hrl_games.experiments.paper.conditions import CONDITIONS
 from hrl_games.experiments.paper.summary import summarise
-from hrl_games.experiments.paper.trial import Trial, run_trial, stays_from
+from hrl_games.experiments.paper.trial import AfterSettling, Trial, run_trial, stays_from
 from hrl_games.experiments.paper.watcher import action_losses, watch
 
 BY_NAME = {condition.name: condition for condition in CONDITIONS}
+SETTLED = [
+    AfterSettling(True, 3.0, True, True, 10),
+    AfterSettling(True, 2.0, False, False, 20),
+    AfterSettling(False, 3.0, True, False, 90),
+]
 
 
 @pytest.mark.parametrize("limit", [1e-9, 10.0, 100.0])
@@ -48,7 +53,7 @@ def test_seeds_that_never_converge_count_in_medians_and_savings():
         "flat: first task": [5, None, None],
     }
     trials = [
-        Trial(c.name, seed, at, at, 59, 59, 1, True, True, True, np.zeros(1))
+        Trial(c.name, seed, at, at, 59, 59, 1, True, True, True, np.zeros(1), SETTLED[seed])
         for c in CONDITIONS
         for seed, at in enumerate(episodes.get(c.name, [100, 100, 100]))
     ]
@@ -60,6 +65,20 @@ def test_seeds_that_never_converge_count_in_medians_and_savings():
     savings = {(s["retrained"], s["against"]): s["value"] for s in summary["savings"]}
     assert savings["enter: retrained, worker kept", "enter: second task from scratch"] == 0.75
     assert savings["enter: retrained, worker kept", "enter: first task"] == 0
+    assert list(summary["settled"][0].values()) == ["enter: first task", 3, 2, 2, 1, 2.0, 20, 90]
+    kinds = {row["condition"].partition(":")[0] for row in summary["settled"]}
+    assert kinds == {"enter", "on", "retraining's settings"}
+
+
+def test_a_trial_settles_as_an_ordinary_run_and_hands_on_the_pair_of_its_episodes():
+    condition = BY_NAME["enter: first task"]
+    trial, pair = run_trial(condition, seed=1, episodes=1000)
+    plain, run = (hg.train(condition.game, 1000, seed=1, settle=flag) for flag in (False, True))
+    np.testing.assert_array_equal(pair.manager_q, plain.pair.manager_q)
+    np.testing.assert_array_equal(pair.worker_q, plain.pair.worker_q)
+    # The green tile is entered on step 9, and then on every fifth.
+    optimum = pytest.approx(0.95**8 / (1 - 0.95**5))
+    assert trial.settled == (True, optimum, True, True, run.settled.steps)
 
 
 def test_the_control_has_the_first_experiments_settings():
@@ -78,5 +97,9 @@ def test_the_command(tmp_path, capsys):
     rows = list(csv.DictReader((tmp_path / "runs.csv").read_text().splitlines()))
     assert len(rows) == sum(2 if condition.seed_step == 1 else 1 for condition in CONDITIONS)
     assert "about 1,870" in (tmp_path / "summary.md").read_text()
-    assert (tmp_path / "figure.png").read_bytes().startswith(b"\x89PNG")
+    assert {row["settled_steps"] for row in rows if row["condition"].startswith("flat")} == {""}
+    for name in ("figure.png", "distances.png"):
+        assert (tmp_path / name).read_bytes().startswith(b"\x89PNG")
+    rows = list(csv.DictReader((tmp_path / "distances.csv").read_text().splitlines()))
+    assert max(int(row["steps"]) for row in rows if row["game"] == "random games") == 30_000
     assert execute(line) == 2  # nothing is overwritten
