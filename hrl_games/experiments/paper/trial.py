@@ -99,7 +99,7 @@ def run_trial(
     game = condition.game
     judge = _judge(game)
     manager, worker = condition.learners(earlier)
-    # Following returns down to 49 takes longer, and only the "on" reading settles there.
+    # Following returns down to 49 takes longer, and only the "on" reading levels off there.
     slack = _ROUND_OFF + (judge.optimum - PAPER_RETURN if condition.rule == "on" else 0)
     leader = manager.bind(judge.manager)
     watcher = watch(game, leader, worker.bind(judge.worker), judge.losses, episodes, slack, widest)
