@@ -187,7 +187,7 @@ def with_flags(*flags: Flag, any_key: bool = True) -> Callable[[Callable[..., An
                 if (text := arguments.pop(flag.name.replace("-", "_"))) is not None:
                     changes[flag.key] = flag.parse(text) if flag.metavar else text
             changes |= map(assignment, arguments.pop("assignments", None) or ())
-            return command(**arguments, changes=_outdated_ending(changes) | changes)
+            return command(**arguments, changes=_outdated_ending(changes, any_key) | changes)
 
         kept = [p for p in inspect.signature(command).parameters.values() if p.name != "changes"]
         added = [
@@ -201,13 +201,13 @@ def with_flags(*flags: Flag, any_key: bool = True) -> Callable[[Callable[..., An
     return decorate
 
 
-def _outdated_ending(changes: Changes) -> Changes:
-    """Flags that say how a run ends replace what a file says of that."""
+def _outdated_ending(changes: Changes, new_run: bool) -> Changes:
+    """Flags that say how a run ends replace what a file says. A resumed run still settles."""
     given = {key.removeprefix("training.") for key in changes if key.startswith("training.")}
     outdated = []
     if given & {"episodes", "steps"} and "max_episodes" not in given:
         outdated += ["until", "max_episodes"]
-    if given & {"episodes", "steps", "until", "max_episodes"}:
+    if new_run and given & {"episodes", "steps", "until", "max_episodes"}:
         outdated += ["settle", "settle_gap", "settle_budget"]
     return dict.fromkeys(f"training.{key}" for key in outdated)
 

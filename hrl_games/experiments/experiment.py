@@ -24,7 +24,7 @@ from hrl_games.game.pair import Pair
 from hrl_games.learners.protocol import Seat
 from hrl_games.storage.settings.grid import require_nothing_carried
 from hrl_games.storage.settings.model import NEVER, Settings
-from hrl_games.storage.settings.plan import plan_of, wants_settling
+from hrl_games.storage.settings.plan import plan_of
 from hrl_games.storage.settings.schema import dotted
 from hrl_games.storage.user_code import Digests
 from hrl_games.training.history import Measurement
@@ -109,7 +109,7 @@ class Experiment:
             {
                 "training.episodes": self.plan.episodes if self.plan.steps is None else None,
                 "training.until": self.plan.until or (None if self.plan.settle else NEVER),
-                "training.settle": wants_settling(settings.training),
+                "training.settle": self.plan.settle is not None,
                 "training.max_episodes": self.plan.budget if self.plan.until else None,
                 "training.max_steps": trainer.max_steps,
                 "training.exploring_starts": False,

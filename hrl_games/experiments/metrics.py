@@ -12,13 +12,15 @@ class LogMetrics:
 
     That is the signature of TensorBoard's `add_scalar`. "return" is the mean reward of each `every`
     episodes. With `check_every`, each field of each `Measurement` is logged as well. A resumed run
-    logs from where it went on.
+    logs from where it went on. `by_steps` gives the world's steps in place of the episode.
     """
 
-    def __init__(self, log: Callable[[str, float, int], object], *, every: int = 50) -> None:
+    def __init__(
+        self, log: Callable[[str, float, int], object], *, every: int = 50, by_steps: bool = False
+    ) -> None:
         self._log, self._every = log, whole_number("every", every, 1)
         self._logged: int | None = None
-        self._measured = 0
+        self._measured, self._by_steps = 0, by_steps
 
     def __call__(self, trainer: Trainer) -> None:
         done, every = trainer.episodes, self._every
@@ -26,11 +28,18 @@ class LogMetrics:
             logged, self._measured = done, len(trainer.history) if trainer.steps != 0 else 0
         self._logged = done
         if ends := range((logged // every + 1) * every, done + 1, every):
-            returns = trainer.returns
+            returns, lengths = trainer.returns, trainer.lengths if self._by_steps else None
+            steps = None if lengths is None else lengths.cumsum()
             for end in ends:
-                self._log("return", float(returns[end - every : end].mean()), end)
+                self._log(
+                    "return",
+                    float(returns[end - every : end].mean()),
+                    end if steps is None else int(steps[end - 1]),
+                )
         for measurement in trainer.history[self._measured :]:
+            steps_then = measurement.steps if self._by_steps else None
+            when = measurement.episode if steps_then is None else steps_then
             for name, value in asdict(measurement).items():
                 if name != "episode" and value is not None:
-                    self._log(name, value, measurement.episode)
+                    self._log(name, value, when)
         self._measured = len(trainer.history)

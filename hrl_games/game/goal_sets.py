@@ -39,8 +39,21 @@ def best_outcomes(world: World) -> Bools:
 
 
 def target(world: World) -> list[Ints]:
-    """One goal: the states to which the best outcomes lead."""
-    return [np.unique(world.next_state[best_outcomes(world)])]
+    """One goal: the states to which the best outcomes lead.
+
+    If they walk onto a tile and play goes on, every heading there counts. Otherwise a worker would
+    be paid for entering the goal by turning on the spot.
+    """
+    best, layout = best_outcomes(world), world.layout
+    states = np.unique(world.next_state[best])
+    if layout is None or layout.headings is None or world.terminated[best].any():
+        return [states]
+    scenes = np.zeros(world.n_states, int) if layout.scenes is None else layout.scenes.index
+    place = np.unique(np.column_stack([layout.tiles, scenes]), axis=0, return_inverse=True)[1]
+    place = place.ravel()
+    if (place[world.row[best] // world.n_actions] == place[world.next_state[best]]).any():
+        return [states]
+    return [np.flatnonzero(np.isin(place, place[states]))]
 
 
 def steps_to_reward(world: World) -> int:

@@ -7,7 +7,7 @@ where the average is heading, and that damps the circling.
 """
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 from numpy.random import Generator
@@ -83,6 +83,8 @@ class FictitiousPlay(QLearning):
     """The chance of acting as Q-learning does, exploration included, by the observation's turns."""
     memory: float = 0.3
     """An action is dropped if it was never best in this last share of an observation's updates."""
+    seeks_nash: ClassVar[bool] = False
+    """A sampled mixture is never exact, so a run does not wait for it to pass the check."""
 
     def __post_init__(self) -> None:
         super().__post_init__()

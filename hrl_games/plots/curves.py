@@ -17,6 +17,7 @@ from hrl_games.training.history import Measurement
 from hrl_games.training.settling.stopping import Settled
 
 _MOST_POINTS = 2000
+_UNITS = {False: "episode", True: "steps of the world"}
 _COLUMNS: dict[str, Any] = {"ncols": 2, "fontsize": "x-small", "frameon": False}
 _RELATIVE = [
     ("relative_gap", "from the start", "-", "C0"),
@@ -35,12 +36,18 @@ _IN_REWARDS = [
 
 
 def plot_learning(
-    returns: Any, *, window: int = 50, optimum: float | None = None, axes: Axes | None = None
+    returns: Any,
+    *,
+    window: int = 50,
+    optimum: float | None = None,
+    lengths: Any = None,
+    axes: Axes | None = None,
 ) -> Figure:
     """The moving average of the reward in each episode, with the exact `optimum` as a line.
 
     `returns` is one run's [episodes], several runs' [runs, episodes], or a mapping from labels to
     either. Several runs are cut to the shortest, and drawn as their mean with its 95% band.
+    Given one run's `lengths` [episodes], the axis counts the world's steps.
     """
     figure, axes = canvas(axes)
     lines, labels = [], []
@@ -49,11 +56,12 @@ def plot_learning(
         curves = moving_average(_stacked(runs), window)
         shown = np.linspace(0, curves.shape[1] - 1, min(curves.shape[1], _MOST_POINTS), dtype=int)
         curves = curves[:, shown]
+        x = shown + 1 if lengths is None else _steps(lengths, runs)[shown]
         style = ("-", "--", ":", "-.")[number // 10 % 4]  # the colours repeat after ten
-        (line,) = axes.plot(shown + 1, curves.mean(axis=0), style, linewidth=1.4)
+        (line,) = axes.plot(x, curves.mean(axis=0), style, linewidth=1.4)
         if len(curves) > 1:
             _, low, high = mean_band(curves)
-            axes.fill_between(shown + 1, low, high, color=line.get_color(), alpha=0.25, lw=0)
+            axes.fill_between(x, low, high, color=line.get_color(), alpha=0.25, lw=0)
         if label != "":
             lines.append(line)
             labels.append(literal(label))
@@ -65,7 +73,9 @@ def plot_learning(
         axes.legend(lines, labels, loc="upper center", bbox_to_anchor=(0.5, -0.15), **_COLUMNS)
     elif lines:
         axes.legend(lines, labels, loc="best", fontsize="small")
-    axes.set(xlabel="episode", ylabel=f"reward per episode (mean of the last {window})")
+    axes.set(
+        xlabel=_UNITS[lengths is not None], ylabel=f"reward per episode (mean of the last {window})"
+    )
     axes.margins(x=0)
     axes.grid(alpha=0.25)
     return figure
@@ -76,23 +86,27 @@ def plot_gaps(
     *,
     relative: bool = True,
     settled: Settled | None = None,
+    by_steps: bool = False,
     axes: Axes | None = None,
 ) -> Figure:
     """The relative gap during the episodes; or else each player's gains and Bellman residual.
 
     A history ends with the episodes. Given a run's `settled`, the relative gaps of its final pair
-    are marked to the right of them.
+    are marked to the right of them. `by_steps` makes the axis count the world's steps.
     """
     if not isinstance(history, Sequence):
         raise InputError(f"give a run's history, not a {type(history).__name__}")
     if not history:
         raise InputError("the run has no measurements; train with check_every (--check-every)")
+    if by_steps and any(row.steps is None for row in history):
+        raise InputError("this history was saved before steps were counted")
     figure, axes = canvas(axes, (8.5, 4.2))
     largest = 0.0
     for measure, label, style, colour in _RELATIVE if relative else _IN_REWARDS:
         if known := [row for row in history if getattr(row, measure) is not None]:
             episodes, values = zip(
-                *((row.episode, getattr(row, measure)) for row in known), strict=True
+                *((row.steps if by_steps else row.episode, getattr(row, measure)) for row in known),
+                strict=True,
             )
             marker = "o" if len(values) == 1 else None
             axes.plot(episodes, values, style, color=colour, marker=marker, label=label)
@@ -104,7 +118,9 @@ def plot_gaps(
     floor = DEFAULT_TOLERANCE if relative else 10 ** (np.floor(np.log10(largest or 1)) - 6)
     axes.set_yscale("symlog", linthresh=floor)
     unit = "relative gap (1 is 100%)" if relative else "reward units"
-    axes.set(xlabel="episode", ylabel=unit, ylim=(-floor / 4, 2 * max(largest or 1, floor)))
+    axes.set(
+        xlabel=_UNITS[bool(by_steps)], ylabel=unit, ylim=(-floor / 4, 2 * max(largest or 1, floor))
+    )
     axes.legend(loc="upper left", bbox_to_anchor=(1, 1), fontsize="small")
     axes.grid(alpha=0.25)
     return figure
@@ -125,6 +141,14 @@ def _mark_settled(axes: Axes, settled: Settled) -> float:
     axes.set_xticks([*ticks, place], [*(f"{tick:.0f}" for tick in ticks), "after\nsettling"])
     axes.axvline((last + place) / 2, color="0.3", linestyle=":", linewidth=1.2)
     return max(settled.relative_gap, settled.relative_gap_everywhere)
+
+
+def _steps(lengths: Any, returns: Any) -> Floats:
+    """[episodes] The steps by the end of each."""
+    lengths = finite_array("lengths", lengths)
+    if lengths.ndim != 1 or lengths.shape != np.shape(returns):
+        raise InputError("lengths must be one run's, with a number for each of its returns")
+    return np.asarray(lengths.cumsum())
 
 
 def _stacked(runs: Any) -> Floats:

@@ -8,7 +8,7 @@ from typing import Protocol
 from matplotlib.figure import Figure
 
 from hrl_games.analysis.values.returns import optimal_return
-from hrl_games.core.arrays import Floats
+from hrl_games.core.arrays import Floats, Ints
 from hrl_games.core.errors import InputError
 from hrl_games.core.files import write_files
 from hrl_games.game.game import FeudalGame
@@ -43,6 +43,8 @@ class Trained(Protocol):
     @property
     def returns(self) -> Floats: ...
     @property
+    def lengths(self) -> Ints | None: ...
+    @property
     def history(self) -> tuple[Measurement, ...]: ...
     @property
     def settled(self) -> Settled | None: ...
@@ -55,15 +57,18 @@ def run_pictures(run: Trained, kinds: Iterable[str]) -> dict[str, bytes]:
 
 def _run_picture(run: Trained, kind: str) -> bytes:
     max_steps = run.settings.training.max_steps or 300
+    by_steps = run.settings.training.steps is not None
     if kind == "episode":
         return episode_gif(run.game, run.pair, min(max_steps, 60))
     if kind == "gaps":
-        return figure_bytes(plot_gaps(run.history, settled=run.settled))
+        return figure_bytes(plot_gaps(run.history, settled=run.settled, by_steps=by_steps))
     if kind == "learning":
         # With exploring starts, episodes do not begin where the optimum does.
         elsewhere = run.settings.training.exploring_starts
         optimum = None if elsewhere else optimal_return(run.game.world, max_steps)
-        figure = plot_learning(run.returns, optimum=optimum)
+        figure = plot_learning(
+            run.returns, optimum=optimum, lengths=run.lengths if by_steps else None
+        )
     elif kind == "policy":
         figure = plot_policy(run.game, run.pair, steps=min(max_steps, _LONGEST_PATH))
     else:

@@ -117,7 +117,8 @@ def follow(trainer: Trainer, plan: Plan, callback: Callback | None = None) -> Ru
         if plan.steps is None:
             trainer.play_chunk(plan.next_pause(done) - done)
         else:
-            trainer.play_chunk(MOST_EPISODES, plan.next_pause(done) - done)
+            episodes = plan.budget - trainer.episodes if done >= plan.steps else MOST_EPISODES
+            trainer.play_chunk(episodes, plan.next_pause(done) - done)
     settled = None
     if plan.settle and ending != "callback":
         settled = _settle(trainer, plan.settle, callback)
@@ -145,7 +146,7 @@ def _settle(trainer: Trainer, settling: Settling, callback: Callback | None) -> 
         trainer.settle_chunk()
         if callback is not None and callback(trainer) is True:
             return None
-    return stopping.outcome(trainer.episodes_pair)
+    return stopping.outcome(trainer.episodes_pair())
 
 
 def _count(trainer: Trainer, plan: Plan) -> int:
@@ -162,7 +163,7 @@ def _look(trainer: Trainer, plan: Plan, callback: Callback | None) -> Ending | N
     done, history = _count(trainer, plan), trainer.history
     examine = cache(lambda: trainer.checker.examine(trainer.episodes_pair()))  # solved only once
     ending: Ending | None = None
-    if plan.next_test(done) == done:
+    if plan.next_test(done) == done or (done >= plan.length and trainer.episodes >= plan.budget):
         if plan.until is None:
             ending = "episodes" if plan.steps is None else "steps"
         elif examine().holds(plan.until):

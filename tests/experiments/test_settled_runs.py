@@ -1,5 +1,7 @@
 """Runs that settle: how they are asked for, saved and resumed."""
 
+import json
+
 import numpy as np
 import pytest
 
@@ -27,6 +29,8 @@ def assert_same(result, whole):
         ({"training.max_episodes": 5000}, False, "nash.start"),
         ({"training.settle": False}, False, "nash.start"),
         ({"training.episodes": 50, "training.settle_gap": 0.5}, True, None),
+        ({"worker.learner": "sarsa", "training.steps": 9, "training.settle": True}, False, "never"),
+        ({"worker.learner": "fictitious-play"}, False, "never"),
         ({"worker.learner": "sarsa"}, False, "nash.start"),
     ],
 )
@@ -56,6 +60,16 @@ def test_a_lengthened_run_is_the_same_as_a_longer_one(tmp_path, change):
     longer = hg.resume_run(tmp_path, change, pictures=False)
     assert_same(longer, hg.run_experiment(short.changed(change)))
     np.testing.assert_equal(hg.open_run(tmp_path).pair.arrays(), longer.pair.arrays())
+
+
+def test_a_sweep_that_was_begun_before_settling_keeps_its_ending(tmp_path):
+    sweep = {"world": {"name": "two_equilibria"}, "sweep": {"seeds": 1}}
+    assert hg.run_sweep(sweep, tmp_path, workers=1).rows[0]["settling_steps"]
+    manifest = json.loads((tmp_path / "manifest.json").read_text())
+    del manifest["settles"]
+    (tmp_path / "manifest.json").write_text(json.dumps(manifest))
+    (tmp_path / "runs" / "0000-0000.json").unlink()
+    assert hg.run_sweep(sweep, tmp_path, workers=1).rows[0]["settling_steps"] is None
 
 
 def test_a_checkpoint_with_a_choice_out_of_range_is_refused(tmp_path):

@@ -57,3 +57,10 @@ def test_the_target_is_where_the_best_outcome_leads():
 def test_words_that_do_not_fit_are_named(world, words, message):
     with pytest.raises(ValueError, match=message):
         goals_in_words(world, words)
+
+
+def test_a_target_that_is_walked_onto_has_every_heading():
+    """With only the headings of arrival, the worker was paid for spinning on the tile."""
+    game = hg.four_rooms(green=(17, 17), goals="target")
+    assert game.goals[0].tolist() == game.world.layout.states_at((17, 17)).tolist()
+    assert hg.best_commitment(game).adverse_value == pytest.approx(hg.flat_optimum(game.world))

@@ -129,3 +129,19 @@ def test_a_callback_can_stop_it():
 def test_bad_arguments_are_named(call, message):
     with pytest.raises(hg.InputError, match=message):
         call(hg.random_game())
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_rare_outcome_is_waited_for(seed):
+    """Staying pays 1 a step. The gamble pays 3 on average, but only once in 10,000 tries."""
+    moves = [[[1, 0], [1 - 1e-4, 1e-4]], [[1, 0], [1, 0]]]
+    game = hg.flat_game(hg.World.from_arrays(moves, np.array([[1, 0], [3e4, 3e4]]), [1, 0]))
+    run = hg.train(game, 10, seed=seed, settle=True)
+    assert run.settled.reached
+    assert run.pair.worker_policy[0, 0, 0].tolist() == [0, 1]
+
+
+def test_the_words_give_a_loose_tolerance_and_a_fall_in_value():
+    text = str(hg.Settled(True, "bellman", 0.5, 0.1, 0.2, 10, 100, 1, True, 4.0, 2.5))
+    assert "Definition 1 to a tolerance of 50%" in text
+    assert "now earns 2.5. It earned 4 after the episodes" in text

@@ -36,7 +36,7 @@ def test_until_goes_on_from_the_steps():
     game = hg.gallery_game("no_pure_equilibrium")
     run = hg.train(game, steps=500, until="bellman", max_episodes=10)
     assert run.ending == "budget"
-    assert 3000 <= run.steps <= 1.05 * 3000 + 100
+    assert (run.episodes, run.steps) == (10, 3000)
 
 
 def test_a_run_lengthened_within_an_episode_is_a_longer_run(tmp_path):
@@ -69,3 +69,16 @@ def test_episodes_and_steps_together_are_refused():
         hg.train(ring([1]), 5, steps=5)
     with pytest.raises(hg.InputError, match="not both"):
         hg.run_experiment({"training": {"episodes": 5, "steps": 5}})
+
+
+def test_pictures_and_logs_can_count_steps():
+    logged = []
+    log = hg.LogMetrics(lambda *row: logged.append(row), every=2, by_steps=True)
+    run = hg.train(ring([1, 2, 4, 8], terminates=True), steps=20, check_every=10, callback=log)
+    assert [when for name, _, when in logged if name == "return"] == [8, 16]
+    assert [when for name, _, when in logged if name == "relative_gap"] == [0, 10, 20]
+    for figure, steps in (
+        (hg.plot_learning(run.returns, lengths=run.lengths), [4, 8, 12, 16, 20]),
+        (hg.plot_gaps(run.history, by_steps=True), [0, 10, 20]),
+    ):
+        assert list(figure.axes[0].lines[0].get_xdata()) == steps

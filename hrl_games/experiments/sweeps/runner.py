@@ -131,7 +131,11 @@ def _folder_for(settings: Settings, inputs: dict[str, bytes], out: Path) -> Iter
     identity = hashlib.sha256(text.encode()).hexdigest()
     if not (out / MANIFEST).exists():
         with claimed(out, "sweep") as fill:
-            fill({**inputs, SETTINGS: _text(settings, len(seeds_of(settings)))}, settings=identity)
+            fill(
+                {**inputs, SETTINGS: _text(settings, len(seeds_of(settings)))},
+                settings=identity,
+                settles=True,
+            )
             yield SavedSweep(out)
         return
     if read_manifest(out, "sweep").get("settings") != identity:
@@ -193,6 +197,8 @@ def _jobs(
         if (number, seed) not in left:
             continue
         settings, checkpoint = saved.points[number].settings, saved.checkpoint(number, seed)
+        if not saved.manifest.get("settles"):  # begun when a run's usual end was `nash.start`
+            settings = settings.with_defaults({"training.settle": False})
         own = {name: code[name] for name in settings.code() if name in code}
         if checkpoint and not accept_edits and edits(saved_code(checkpoint), own):
             checkpoint = None  # the run starts again, all of it with today's code

@@ -20,13 +20,13 @@ def wants_settling(training: TrainingSettings) -> bool:
 def plan_of(training: TrainingSettings, can_settle: bool = True, seeks_nash: bool = True) -> Plan:
     """`episodes` or `steps` with no `until` or `max_episodes` means exactly that many.
 
-    Learners that cannot settle go on until `DEFAULT_UNTIL` in its place, if they seek it.
+    With no length, learners that cannot settle go on until `DEFAULT_UNTIL`, if they seek it.
     """
     if training.episodes is not None and training.steps is not None:
         raise InputError("give training.episodes or training.steps, not both")
     wanted = wants_settling(training)
     has_length = training.episodes is not None or training.steps is not None
-    exact = not seeks_nash or (can_settle if wanted else has_length)
+    exact = not seeks_nash or has_length or (wanted and can_settle)
     until = training.until or (NEVER if exact and training.max_episodes is None else DEFAULT_UNTIL)
     settle = (
         Settling(training.settle_gap, training.settle_budget) if wanted and can_settle else None

@@ -14,6 +14,7 @@ _FIRST_PRECISION, _FINER = 1e-8, 1e-3
 _FIRST_SWEEPS = 10
 """The length of the first turn under noise, in units of the player's horizon."""
 _GROWTH, _QUIET_GROWTH = 1.05, 1.6
+_BATCH, _PATIENCE = 20, 5
 _ERRORS = 3.0
 """Under noise, how many standard errors a choice must lose by before it is dropped."""
 
@@ -34,6 +35,8 @@ class Settler:
     """Under noise, how much longer than the first a turn is."""
     precision: float = _FIRST_PRECISION
     """Without noise, the error that a turn may leave, as a share of the largest value."""
+    quiet_turns: int = 0
+    """How many turns in a row have found nothing to change, before any noise."""
     sweeps: int = 0
     turn_sweeps: int = 0
     moved: float = 0.0
@@ -55,7 +58,7 @@ class Settler:
         policy, with steps that shrink as slowly as the discount needs. The second half averages.
         """
         if not self.noisy:
-            return np.ones(most)
+            return np.ones(min(most, max(_BATCH, self._least_sweeps)))
         sweeps = np.arange(self.turn_sweeps, min(self.turn_sweeps + most, self._length))
         return self._step_size(sweeps)
 
@@ -71,12 +74,13 @@ class Settler:
         self.turn_sweeps += len(tallies)
         if not self.noisy and (sums != first).any():
             self.noisy, self.turn_sweeps = True, 1
+            self.effort = max(1.0, self._least_sweeps / self._length)
 
     def has_finished(self) -> bool:
         """Whether this turn has taught all that it can."""
         if self.noisy:
             return self.turn_sweeps >= self._length
-        if self.turn_sweeps < 2:
+        if self.turn_sweeps < self._least_sweeps:
             return False
         return self._left <= self.precision * float(np.abs(self.values()).max())
 
@@ -100,8 +104,16 @@ class Settler:
     def end_turn(self, quiet: bool) -> None:
         """If a `quiet` turn, which found nothing to change, has a successor, that looks closer."""
         self.turn_sweeps = 0
-        self.effort *= _QUIET_GROWTH if quiet else _GROWTH
-        self.precision *= _FINER if quiet else 1.0
+        if self.noisy:
+            self.effort *= _QUIET_GROWTH if quiet else _GROWTH
+        else:
+            self.precision *= _FINER if quiet else 1.0
+            self.quiet_turns = (self.quiet_turns + 1) * quiet
+
+    @property
+    def _least_sweeps(self) -> int:
+        """Without noise. It grows if nothing ever changes, as an outcome may be rare."""
+        return 2 + max(self.quiet_turns - _PATIENCE, 0) ** 2
 
     @property
     def _left(self) -> float:

@@ -1,10 +1,10 @@
-"""When settling ends, and what it then reports. Only this part of it uses the model."""
+"""When settling ends, and what it then reports."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 from hrl_games.analysis.checks.check import Checker, Examination
 from hrl_games.analysis.checks.sentences import percent
+from hrl_games.analysis.checks.tolerance import DEFAULT_TOLERANCE
 from hrl_games.core.arrays import real_number, whole_number
 from hrl_games.game.pair import Pair
 from hrl_games.training.settling.turns import Turns
@@ -44,21 +44,33 @@ class Settled:
     budget: int
     rounds: int
     kept: bool
-    """False if the run's pair is that of its episodes, since settling came no nearer."""
+    """False if the budget ended, and the pair of the episodes was nearer or earned more."""
+    value_before: float
+    """The manager's, from the start, after the episodes."""
+    value: float
+    """The same for the run's pair."""
 
     def __str__(self) -> str:
         spent, aim = f"{self.steps:,} steps from exploring starts", "Definition 1"
         if self.check != "bellman":
             aim = f"a relative gap of at most {100 * self.tolerance:.6g}% everywhere"
+        elif self.tolerance > DEFAULT_TOLERANCE:
+            aim += f" to a tolerance of {100 * self.tolerance:.6g}%"
+        fall = ""
+        if self.value < self.value_before - NOISY_GAP * abs(self.value_before):
+            fall = (
+                f" The manager now earns {self.value:.4g}. It earned {self.value_before:.4g} after "
+                "the episodes, but found no equilibrium as good."
+            )
         if self.reached:
-            return f"Settled for {spent}, and reached {aim}."
+            return f"Settled for {spent}, and reached {aim}.{fall}"
         pair = "The pair" if self.kept else "The run keeps the pair of its episodes, which"
         return (
             f"Settling used its whole budget, {spent}, and did not reach {aim}. It may need more, "
             f"or the game may have no pure equilibrium, in which case try the learner "
             f"fictitious-play. {pair} has a relative gap of "
             f"{percent(self.relative_gap)} from the start, and of "
-            f"{percent(self.relative_gap_everywhere)} everywhere."
+            f"{percent(self.relative_gap_everywhere)} everywhere.{fall}"
         )
 
 
@@ -79,13 +91,13 @@ class Stopping:
         judged = turns.at_rest and turns.content
         return judged and self.checker.examine(turns.pair()).holds(self.check)
 
-    def outcome(self, unsettled: Callable[[], Pair]) -> Settled:
-        """Once it `is_due`. `unsettled` gives the pair that the episodes left."""
+    def outcome(self, unsettled: Pair) -> Settled:
+        """Once it `is_due`. `unsettled` is the pair that the episodes left."""
         turns, kept = self.turns, True
-        found = self.checker.examine(turns.pair())
+        found, before = map(self.checker.examine, (turns.pair(), unsettled))
         if not (reached := turns.content and found.holds(self.check)):
-            before = self.checker.examine(unsettled())
-            kept = turns.content and _gaps(found) < _gaps(before)
+            no_loss = turns.content or found.value.manager >= before.value.manager
+            kept = no_loss and _gaps(found) < _gaps(before)
             found = found if kept else before
             reached = found.holds(self.check)
         gaps = _gaps(found)
@@ -98,6 +110,8 @@ class Stopping:
             budget=self.budget,
             rounds=turns.turn // 2,
             kept=kept,
+            value_before=before.value.manager,
+            value=found.value.manager,
         )
 
 

@@ -14,8 +14,9 @@ from hrl_games.training.settling.ambition import Ambition
 from hrl_games.training.settling.settler import Settler
 from hrl_games.training.settling.sweeps import manager_sweeps, worker_sweeps
 
-_BATCH_STEPS, _MOST_EXACT_SWEEPS = 200_000, 20
+_BATCH_STEPS = 200_000
 _STARTS_SEEN = 1000
+"""How many ordinary starts the manager is shown, to judge its value from the start."""
 _EXACT_SWEEPS, _NOISY_SWEEPS, _MOST_STEPS = 10**4, 10**5, 2 * 10**9
 """The usual budget is this many sweeps for each step of the longer horizon, up to a limit."""
 
@@ -62,7 +63,7 @@ class Turns:
         player, other = PLAYERS[:: -1 if self.turn % 2 else 1]
         own, starts = self.settlers[player], self._starts[player]
         most = max(1, _BATCH_STEPS // int(self._sweep_steps[player]))
-        step_sizes = own.step_sizes(most if own.noisy else min(most, _MOST_EXACT_SWEEPS))
+        step_sizes = own.step_sizes(most)
         sweeps = manager_sweeps if player == "manager" else worker_sweeps
         estimates, policy = own.estimates(len(step_sizes)), self.settlers[other].choices
         self.steps += sweeps(self._rules, starts, estimates, step_sizes, policy, self.rng)
