@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import EngFormatter
 
 from hrl_games.core.arrays import Floats, instance
 from hrl_games.core.errors import InputError, TooLargeError
@@ -63,6 +64,7 @@ def plot_sweep_progress(sweep: SavedSweep, metric: str = "manager_value") -> Fig
             axes.set_yscale("symlog", linthresh=_SMALL_GAP, linscale=0.5)
             axes.set_ylim(-_SMALL_GAP / 4, 2 * max(axes.dataLim.ymax, 1))
         axes.set_xscale("log" if logarithmic else "linear")
+        axes.xaxis.set_major_formatter(EngFormatter(sep=""))
         axes.set_title(literal(panel), loc="left", fontsize="medium")
         axes.margins(x=0)
         axes.grid(alpha=0.25)
