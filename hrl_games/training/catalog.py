@@ -21,8 +21,8 @@ LEARNERS = {
 }
 
 
-def make_learner(name: str, **options: Any) -> Learner:
-    """A built-in learner, or a user's named `module:Class`, which imports that module."""
+def find_learner(name: str) -> Any:
+    """What a built-in name stands for, or a user's `module:Class`, which imports that module."""
     if name not in LEARNERS and ":" not in name:
         raise InputError(
             f"the learner must be module:Class or one of {', '.join(LEARNERS)}, got {name!r}"
@@ -33,6 +33,12 @@ def make_learner(name: str, **options: Any) -> Learner:
         raise InputError(f"cannot import the learner {name!r}: {error}") from None
     if not hasattr(found, "bind"):
         raise InputError(f"{name!r} is not a learner: it has no bind(seat) method")
+    return found
+
+
+def make_learner(name: str, **options: Any) -> Learner:
+    """The learner that `find_learner` finds, with these `options`."""
+    found = find_learner(name)
     learner: Learner = found
     if not inspect.ismethod(found.bind):  # a class whose instances are learners
         try:

@@ -13,10 +13,12 @@ from hrl_games.experiments.sweeps.runner import run_sweep
 from hrl_games.game.game import PLAYERS
 from hrl_games.game.suite.entries import SUITE
 from hrl_games.game.suite.games import full_names
-from hrl_games.storage.settings.file import Trust, load_settings
+from hrl_games.storage.settings.file import Trust, load_settings, require_trust
+from hrl_games.storage.settings.grid import points_of
 from hrl_games.storage.settings.model import Settings
 from hrl_games.storage.settings.schema import dotted
 from hrl_games.storage.tables import csv_text
+from hrl_games.training.catalog import find_learner
 
 Learners: TypeAlias = str | Iterable[str] | Mapping[str, str | Mapping[str, Any]]
 """Names such as "q" or "MANAGER+WORKER"; or by label, such names or the two seats' settings."""
@@ -50,8 +52,14 @@ def compare(
     `steps`, and is measured `curve` times in each tenfold of them. The other arguments are those of
     `run_sweep`, and as there, the same `out` goes on from where it stopped.
     """
+    settings = comparison_settings(learners, games, seeds, steps, curve)
+    trust = trust if isinstance(trust, bool) else list(trust)
+    for point in points_of(settings):  # a mistyped class must not wait for all the other runs
+        require_trust(point.settings, trust)
+        for name in point.settings.learner_code():
+            find_learner(name)
     sweep = run_sweep(
-        comparison_settings(learners, games, seeds, steps, curve),
+        settings,
         out,
         workers=workers,
         executor=executor,

@@ -78,9 +78,10 @@ def test_a_folder_takes_more_seeds_and_no_other_learners(tmp_path):
         ("flat", "names the baseline"),
         ({"easy": {"game.rule": "toward"}}, "the suite is fixed; got game.rule"),
         ("mine:Learner+q", "trust=True"),
+        ("trusted_but_missing:Learner", "cannot import"),
     ],
 )
 def test_bad_learners_are_refused_before_anything_is_written(learners, message, tmp_path):
     with pytest.raises(hg.InputError, match=message):
-        compare(learners, tmp_path / "out")
+        compare(learners, tmp_path / "out", trust=["trusted_but_missing:Learner"])
     assert not (tmp_path / "out").exists()
