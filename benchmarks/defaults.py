@@ -21,6 +21,7 @@ FOUR_ROOMS = {
     "manager": hg.QLearning(**MANAGER._asdict()),
     "worker": hg.QLearning(**WORKER._asdict()),
 }
+PLAIN = {"manager": hg.QLearning(), "worker": hg.QLearning()}
 COLUMNS = [
     f"{figure}, {ending}"
     for ending in ("`hg.train`", "with `until`")
@@ -39,7 +40,7 @@ def figures(make: Callable[[int], hg.FeudalGame], seed: int) -> np.ndarray:
         return result.relative_gap(), (solved - result.value.manager) / abs(solved)
 
     return np.array(
-        [[measure(until, each) for each in (FOUR_ROOMS, {})] for until in (None, "nash.start")]
+        [[measure(until, each) for each in (FOUR_ROOMS, PLAIN)] for until in (None, "nash.start")]
     )
 
 

@@ -4,7 +4,8 @@ import hrl_games as hg
 
 
 def seats_that_fit(name):
-    return {"all-goals": ["worker"], "leader": ["manager"]}.get(name, ["manager", "worker"])
+    only = {"all-goals": ["worker"], "leader": ["manager"], "hindsight": ["manager"]}
+    return only.get(name, ["manager", "worker"])
 
 
 def in_both_seats(name, learner):

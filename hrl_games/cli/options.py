@@ -88,10 +88,12 @@ class Flag(NamedTuple):
 
 
 def _seat_flags(seat: str) -> list[Flag]:
-    learners = "q (the default), sarsa, another built-in learner, or module:Class."
+    learners = "q, sarsa, another built-in one, or module:Class. Each design has a default."
+    features = ("region" if seat == "manager" else "no-clock, offset") + " or module:function."
     decay = "a constant, or START,SCALE,POWER for START * (1 + n/SCALE)^-POWER."
     return [
         Flag(seat, f"{seat}.learner", "LEARNER", f"The {seat}'s learner: {learners}", str),
+        Flag(f"{seat}-features", f"{seat}.features", "NAME", f"What it sees: {features}", str),
         Flag(f"{seat}-step-size", f"{seat}.step_size", "X", f"Its step size: {decay}", _schedule),
         Flag(f"{seat}-epsilon", f"{seat}.epsilon", "X", "Explore epsilon-greedily.", _schedule),
         Flag(f"{seat}-temperature", f"{seat}.temperature", "X", "Or by Boltzmann.", _schedule),

@@ -32,6 +32,12 @@ def as_index(number: Any) -> int:
         return -1
 
 
+def show_step(agent: Any, step: Any) -> None:
+    """Call `agent.see_step(step)` if the agent has that method. Compiled, its type decides."""
+    if hasattr(agent, "see_step"):
+        agent.see_step(step)
+
+
 def bit_length(number: int) -> int:
     """`int.bit_length` of a number that is not negative. Numba lacks it."""
     return int(number).bit_length()
@@ -73,6 +79,12 @@ def _as_index_for(kind: Any) -> Any:
     return lambda number: -1
 
 
+def _show_step_for(agent: Any, step: Any) -> Any:
+    if hasattr(agent.instance_class, "see_step"):
+        return lambda agent, step: agent.see_step(step)
+    return lambda agent, step: None
+
+
 def _compile_by_type(function: Any, body_for: Any) -> None:
     """Compiled, `function` is what `body_for` gives for the types of the arguments."""
     overload(function, {**INLINED, **NO_REFERENCE_COUNTS}, strict=False)(body_for)
@@ -84,6 +96,7 @@ def _compile_as(function: Any, body: Any) -> None:
 
 
 _compile_by_type(as_index, _as_index_for)
+_compile_by_type(show_step, _show_step_for)
 _compile_as(unsigned, lambda index: types.int64(index) & 0x7FFF_FFFF_FFFF_FFFF)
 _compile_as(bit_length, lambda number: 64 - _leading_zeros(number))
 _compile_as(power, lambda base, exponent: base**exponent)

@@ -173,7 +173,8 @@ def _without_preset(settings: Settings, game: FeudalGame) -> Settings:
 
     arguments = preset()
     seats: dict[str, Any] = {
-        player: spelled_out(arguments.pop(player), Seat(game, player)) for player in PLAYERS
+        player: {"learner": "q"} | spelled_out(arguments.pop(player), Seat(game, player))
+        for player in PLAYERS
     }
     # Its step sizes mean nothing to a frozen player or to a user's own learner.
     seats = {p: seats[p] for p in PLAYERS if takes_schedules(settings.seat(p).learner or "q")}

@@ -7,13 +7,14 @@ from typing import Any, cast
 from hrl_games.core.errors import InputError, blaming
 from hrl_games.experiments.transfer import carried_pair
 from hrl_games.game.game import PLAYERS
+from hrl_games.learners.choice import default_learner
 from hrl_games.learners.exploration import Boltzmann, EpsilonGreedy
 from hrl_games.learners.protocol import Learner, Seat
 from hrl_games.learners.q_learning import QLearning
 from hrl_games.learners.schedules import Schedule, as_schedule
 from hrl_games.storage.settings.model import ScheduleSettings, SeatSettings, Settings
 from hrl_games.storage.settings.own_defaults import learner_defaults
-from hrl_games.training.catalog import LEARNERS, make_learner
+from hrl_games.training.catalog import LEARNERS, imported, make_learner
 from hrl_games.worlds.options import check_options, defaults_of
 
 START_KEYS = ("initial_from", "from_any_game")
@@ -21,13 +22,17 @@ START_KEYS = ("initial_from", "from_any_game")
 
 def build_learner(settings: SeatSettings, seat: Seat) -> Learner:
     """The learner that `settings` describe. What a schedule leaves out is the seat's default."""
+    settings = _with_learner(settings, seat)
     options = settings.given(
         "learner", "options", "step_size", "epsilon", "temperature", *START_KEYS
     )
     name = settings.learner or "q"
-    plain = make_learner(name) if takes_schedules(name) else None
-    default = spelled_out(plain if isinstance(plain, QLearning) else QLearning(), seat)
     with blaming(seat.player):
+        if isinstance(settings.features, str) and ":" in settings.features:
+            options["features"] = imported("features", settings.features)
+        own = {key: options[key] for key in options.keys() & {"features"}}
+        plain = make_learner(name, **own) if takes_schedules(name) else None
+        default = spelled_out(plain if isinstance(plain, QLearning) else QLearning(), seat)
         if settings.step_size:
             options["step_size"] = _schedule("step_size", settings.step_size, default)
         if settings.epsilon:
@@ -48,10 +53,22 @@ def build_learner(settings: SeatSettings, seat: Seat) -> Learner:
 
 def resolve_seat(settings: SeatSettings, learner: Learner, seat: Seat) -> SeatSettings:
     """`settings` with the defaults that `learner` took."""
-    given = {"learner": "q"} | settings.given()
+    given = _with_learner(settings, seat).given()
     if isinstance(learner, QLearning) and takes_schedules(given["learner"]):
         given |= spelled_out(learner, seat)
     return SeatSettings.model_validate(given)
+
+
+def _with_learner(settings: SeatSettings, seat: Seat) -> SeatSettings:
+    """`settings`, with the game's default learner and its features if they name none."""
+    if settings.learner is not None:
+        return settings
+    learner = default_learner(seat.game, seat.player)
+    path = f"{type(learner).__module__}:{type(learner).__name__}"
+    name = next(name for name in LEARNERS if LEARNERS[name] == path)
+    given = {"learner": name, "features": learner.features} | settings.given()
+    options = learner_defaults(name) | (settings.options or {})
+    return SeatSettings.model_validate(given | {"options": options or None})
 
 
 def with_own_options(settings: Settings) -> Settings:

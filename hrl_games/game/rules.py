@@ -195,7 +195,7 @@ def advance(rules: Rules, position: Position, action: int, rng: Generator) -> Po
         first, last = rules.offsets[row], rules.offsets[row + 1] - 1
         outcome = unsigned(draw(rules.cumulative, first, last, rng))
     next_goal, next_clock = after_step(rules, goal, clock, outcome)
-    manager_pay = rules.manager_pay[unsigned(goal * rules.manager_goal_stride + outcome)]
+    earned = manager_pay(rules, goal, outcome)
     return _position(
         (
             rules.next_state[outcome] + 0,  # compiled, this widens to the type of other states
@@ -205,12 +205,12 @@ def advance(rules: Rules, position: Position, action: int, rng: Generator) -> Po
             rules.terminated[outcome],
             position.epoch_state,
             position.epoch_goal,
-            position.epoch_reward + rules.manager_discounts[unsigned(clock)] * manager_pay,
+            position.epoch_reward + rules.manager_discounts[unsigned(clock)] * earned,
             (state, goal, clock),
             action,
             outcome,
             rules.reward[outcome],
-            manager_pay,
+            earned,
             worker_pay(rules, goal, clock, row, outcome),
         )
     )
@@ -227,6 +227,13 @@ def after_step(rules: Rules, goal: int, clock: int, outcome: int) -> tuple[int, 
     if onward == ENDS:
         return goal, 0
     return unsigned(int(onward)), clock + 1
+
+
+@inlined
+def manager_pay(rules: Rules, goal: int, outcome: int) -> float:
+    """The manager's reward for an `outcome` while `goal` is in force."""
+    pay: float = rules.manager_pay[unsigned(goal * rules.manager_goal_stride + outcome)]
+    return pay
 
 
 @inlined

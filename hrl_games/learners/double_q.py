@@ -50,6 +50,6 @@ class DoubleQAgent(NamedTuple):
 class DoubleQ(QLearning):
     """Free of the upward bias of a maximum over noisy values. It has `QLearning`'s settings."""
 
-    def bind(self, seat: Seat) -> Agent:
+    def agent_for(self, seat: Seat) -> Agent:
         mean = make_table(seat, self.initial_values(seat))
         return DoubleQAgent(self.q_agent(seat), self.q_agent(seat), mean)

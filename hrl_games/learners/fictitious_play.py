@@ -96,7 +96,7 @@ class FictitiousPlay(QLearning):
     def defaults(self, seat: Seat) -> Defaults:
         return Defaults(_STEP_SIZES[seat.player], _EXPLORATION, optimism=1.0)
 
-    def bind(self, seat: Seat) -> Agent:
+    def agent_for(self, seat: Seat) -> Agent:
         by_row = (seat.n_observations, 1)
         return FictitiousAgent(
             self.q_agent(seat),

@@ -33,7 +33,7 @@ class Transition(NamedTuple):
     discount: float
     next_observation: int
     outcome: int
-    """For the worker, the index of the world's outcome. For the manager, -1."""
+    """For the worker, the index of the world's outcome. For the manager's epoch, -1."""
 
 
 @dataclass(frozen=True)
@@ -106,6 +106,9 @@ class Agent(Protocol):
     It also has `q_table()`, `policy()` or both, and may have `visits()`. Each returns an array of
     `seat.shape`. With no `policy()`, it is judged as greedy in its table. Draw all random numbers
     from `rng`, and a run repeats exactly.
+
+    A manager that has `see_step(transition)` is shown each step of the world, before any `learn`:
+    the state, the goal then in force, its reward, its discount, the next state and the outcome.
     """
 
     def start_episode(self, episode: int) -> None:

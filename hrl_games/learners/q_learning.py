@@ -12,9 +12,12 @@ from hrl_games.core.arrays import Floats, Ints, float_array, real_number, requir
 from hrl_games.core.errors import InputError
 from hrl_games.learners.defaults import Defaults, seat_defaults
 from hrl_games.learners.exploration import Exploration, Explorer
+from hrl_games.learners.features import READY, Features
 from hrl_games.learners.protocol import Agent, Seat, Transition, read_only
 from hrl_games.learners.schedules import COUNTS, Count, Schedule, StepSizes, as_schedule
+from hrl_games.learners.sharing import SharedSeat, seat_through, sharing_agent
 from hrl_games.learners.tables import Table, make_table
+from hrl_games.worlds.options import one_of
 
 
 @inlined
@@ -65,6 +68,8 @@ class QLearning:
     initial: ArrayLike | None = None
     """One value for all entries, or a table. By default, `optimism * seat.value_ceiling`."""
     optimism: float | None = None
+    features: Features | None = None
+    """What it sees: "no-clock", "offset", "region", an array of labels, or a function."""
 
     def __post_init__(self) -> None:
         if self.step_size is not None:
@@ -79,12 +84,22 @@ class QLearning:
             real_number("optimism", self.optimism)
             if self.initial is not None:
                 raise InputError("give initial or optimism, not both")
+        if isinstance(self.features, str):
+            one_of("features", self.features, READY)
 
     def bind(self, seat: Seat) -> Agent:
+        seen, _ = seat_through(self.features, seat)
+        agent = self.agent_for(seen)
+        return sharing_agent(agent, seen) if isinstance(seen, SharedSeat) else agent
+
+    def agent_for(self, seat: Seat) -> Agent:
+        """The rule itself, for a `seat` whose observations are the rows of its table."""
         return self.q_agent(seat)
 
     def q_agent(self, seat: Seat) -> QAgent:
         """A table, step sizes and an explorer with these settings."""
+        if self.features is not None and not isinstance(seat, SharedSeat):
+            raise InputError(f"{type(self).__name__} has its own bind, which ignores features")
         return QAgent(
             make_table(seat, self.initial_values(seat)),
             StepSizes.create(self.step_schedule(seat), self.count, seat.shape),
@@ -110,8 +125,9 @@ class QLearning:
         if values.ndim == 0:
             require_finite(name, values)
             return np.full(seat.shape, values)
-        table = seat.as_table(name, values)
-        if seat.masked:
-            table[~seat.allowed] = 0.0  # ignored, so they may be -inf
+        full = Seat(seat.game, seat.player)
+        table = full.as_table(name, values)
+        if full.masked:
+            table[~full.allowed] = 0.0  # ignored, so they may be -inf
         require_finite(name, table.reshape(values.shape))
-        return table
+        return seat.gathered(table) if isinstance(seat, SharedSeat) else table

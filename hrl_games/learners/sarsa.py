@@ -50,12 +50,12 @@ class ExpectedSarsaAgent(QAgent):
 class Sarsa(QLearning):
     """Bootstraps from the action that it takes next. It has `QLearning`'s settings."""
 
-    def bind(self, seat: Seat) -> Agent:
+    def agent_for(self, seat: Seat) -> Agent:
         return SarsaAgent(self.q_agent(seat), np.full(2, _NO_ROW))
 
 
 class ExpectedSarsa(QLearning):
     """Bootstraps from the mean over its exploration policy. It has `QLearning`'s settings."""
 
-    def bind(self, seat: Seat) -> Agent:
+    def agent_for(self, seat: Seat) -> Agent:
         return ExpectedSarsaAgent(*self.q_agent(seat))

@@ -81,7 +81,7 @@ class WolfPHC(QLearning):
         if isinstance(self.exploration, Boltzmann):
             raise InputError("WolfPHC acts by its own policy, so it explores only by EpsilonGreedy")
 
-    def bind(self, seat: Seat) -> Agent:
+    def agent_for(self, seat: Seat) -> Agent:
         uniform = seat.uniform_policy()
         schedule = as_schedule("policy_step", self.policy_step)
         climbs = StepSizes.create(schedule, "visit", (seat.n_observations, 1))

@@ -10,8 +10,10 @@ from numpy.random import Generator
 
 from hrl_games.core.errors import InputError
 from hrl_games.game.rules import Rules
+from hrl_games.learners.hindsight import Aims, Path
 from hrl_games.learners.protocol import Seat
 from hrl_games.learners.schedules import StepSizes
+from hrl_games.learners.sharing import SharedRows, SharedSeat
 from hrl_games.learners.tables import Table, make_table
 from hrl_games.storage.arrays import VERSION, Arrays
 from hrl_games.storage.migrations import with_gaps, with_named_fields
@@ -134,13 +136,17 @@ def _require_sound(thing: Any, seat: Seat) -> None:
         raise ValueError("a count of updates is negative")
     if isinstance(thing, Table) and not np.array_equal(thing[1], make_table(seat, thing.values)[1]):
         raise ValueError("a table's best actions do not match its values")
+    if isinstance(thing, Path) and not thing.fits(seat.game):
+        raise ValueError("the epoch that is under way does not fit the game")
+    if isinstance(rows := getattr(thing, "rows", None), SharedRows):
+        seat = SharedSeat(seat.game, seat.player, rows)
     for part in thing if isinstance(thing, tuple) else ():
         _require_sound(part, seat)
 
 
 def _parts(thing: Any, key: str) -> Iterator[tuple[str, Any]]:
     """Each part of an agent that could change."""
-    if isinstance(thing, Rules):  # its arrays are the game's own, which no file may overwrite
+    if isinstance(thing, Rules | SharedRows | Aims):  # fixed indices, which no file may overwrite
         return
     if isinstance(thing, tuple) and not _offers_state(thing):
         for name, part in zip(getattr(thing, "_fields", range(len(thing))), thing, strict=True):

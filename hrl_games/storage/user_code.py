@@ -55,16 +55,21 @@ def _digest(name: str) -> str:
 
 
 def _resolve(name: str) -> Any:
-    """The learner that `name` stands for, or the maker and the options of its environment."""
+    """The learner or features that `name` stands for, or its environment's maker and options."""
     module, _, member = name.partition(":")
     namespace = vars(importlib.import_module(module))
     with suppress(AttributeError, ValueError):
-        if hasattr(found := pkgutil.resolve_name(name), "bind"):
+        found = pkgutil.resolve_name(name)
+        if hasattr(found, "bind") or _environment_id(member) is None:
             return Variable(namespace, member) if member in namespace else found
     import gymnasium
 
-    from hrl_games.worlds.environments import registered_id
-
-    spec = gymnasium.spec(registered_id(member) or member)
+    spec = gymnasium.spec(_environment_id(member) or member)
     maker = spec.entry_point
     return [pkgutil.resolve_name(maker) if isinstance(maker, str) else maker, spec.kwargs]
+
+
+def _environment_id(name: str) -> str | None:
+    from hrl_games.worlds.environments import registered_id  # slow to import
+
+    return registered_id(name)

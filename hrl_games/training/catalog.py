@@ -16,9 +16,19 @@ LEARNERS = {
     "fictitious-play": "hrl_games.learners.fictitious_play:FictitiousPlay",
     "all-goals": "hrl_games.learners.all_goals:AllGoalsQ",
     "leader": "hrl_games.learners.leading.leader:Leader",
+    "hindsight": "hrl_games.learners.hindsight:HindsightQ",
+    "flat-q": "hrl_games.learners.choice:FlatQ",
     "frozen": "hrl_games.learners.frozen:Frozen",
     "best-responder": "hrl_games.training.responder:BestResponder",
 }
+
+
+def imported(kind: str, name: str) -> Any:
+    """What `name`, a `module:member`, stands for."""
+    try:
+        return pkgutil.resolve_name(name)
+    except (ImportError, AttributeError, ValueError) as error:
+        raise InputError(f"cannot import the {kind} {name!r}: {error}") from None
 
 
 def find_learner(name: str) -> Any:
@@ -27,10 +37,7 @@ def find_learner(name: str) -> Any:
         raise InputError(
             f"the learner must be module:Class or one of {', '.join(LEARNERS)}, got {name!r}"
         )
-    try:
-        found: Any = pkgutil.resolve_name(LEARNERS.get(name, name))
-    except (ImportError, AttributeError, ValueError) as error:
-        raise InputError(f"cannot import the learner {name!r}: {error}") from None
+    found = imported("learner", LEARNERS.get(name, name))
     if not hasattr(found, "bind"):
         raise InputError(f"{name!r} is not a learner: it has no bind(seat) method")
     return found

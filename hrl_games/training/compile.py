@@ -5,7 +5,7 @@ from typing import Any
 
 from numpy.random import Generator
 
-from hrl_games.compiled.machine import unsigned
+from hrl_games.compiled.machine import show_step, unsigned
 from hrl_games.compiled.methods import MODES, classes, exposed, is_built_in
 from hrl_games.compiled.specialise import attempt, can_pass, specialised
 from hrl_games.core.errors import LearnerError
@@ -52,4 +52,5 @@ def _try_out(agent: Agent, rng: Generator) -> int:
     zero = unsigned(0)  # not a literal, so that it has the type of a real observation
     agent.start_episode(zero)
     agent.learn(Transition(zero, zero, 0.0, 0.0, zero, zero), rng)
+    show_step(agent, Transition(zero, zero, 0.0, 0.0, zero, zero))
     return agent.act(zero, rng)

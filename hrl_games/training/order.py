@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from numpy.random import Generator
 
 from hrl_games.compiled.jit import inlined, raising
-from hrl_games.compiled.machine import as_index, unsigned
+from hrl_games.compiled.machine import as_index, show_step, unsigned
 from hrl_games.core.errors import LearnerError
 from hrl_games.game.game import PLAYERS, FeudalGame
 from hrl_games.game.observations import worker_observation
@@ -93,6 +93,7 @@ def settle(rules: Rules, players: Players, position: Position) -> Position:
     The time limit must not bias what is learned. So an epoch that does not fit teaches the manager
     nothing, and at an epoch's end it picks the goal for the worker's last target all the same.
     """
+    show_step(players.manager, manager_step(rules, position))
     if epoch_counts(rules, position):
         players.manager.learn(manager_transition(rules, position), players.manager_rng)
     if needs_goal(position):
@@ -111,6 +112,19 @@ def manager_transition(rules: Rules, position: Position) -> Transition:
         manager_discount(rules, position),
         unsigned(position.state),
         -1,
+    )
+
+
+@inlined
+def manager_step(rules: Rules, position: Position) -> Transition:
+    """The step that led to `position` as the manager sees it, with the goal then in force."""
+    return Transition(
+        unsigned(position.last_point[0]),
+        unsigned(position.last_point[1]),
+        position.last_manager_pay,
+        0.0 if position.terminated else rules.manager_discounts[1],
+        unsigned(position.state),
+        position.last_outcome,
     )
 
 

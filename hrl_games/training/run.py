@@ -60,7 +60,7 @@ def train(
     exploring_starts: bool = False,
     engine: Engine = "auto",
 ) -> Run:
-    """Train a manager and a worker, by default two Q-learners, for `episodes` of `max_steps`.
+    """Train a manager and a worker (see `default_learner`) for `episodes` of `max_steps`.
 
     That is 5,000 by default. Or give `steps`, for exactly that many steps of the world; then
     `check_every` counts steps too.

@@ -4,7 +4,7 @@ import time
 import warnings
 from collections.abc import Callable
 from functools import cached_property, partial
-from typing import Any, Literal, TypeAlias, cast, get_args
+from typing import Any, Literal, TypeAlias, get_args
 
 import numpy as np
 
@@ -18,9 +18,9 @@ from hrl_games.core.random import stream
 from hrl_games.game.game import PLAYERS, FeudalGame, Player
 from hrl_games.game.pair import Pair
 from hrl_games.game.rules import epoch_fits, interpreted, make_rules
+from hrl_games.learners.choice import default_learner
 from hrl_games.learners.frozen import FrozenAgent
 from hrl_games.learners.protocol import Learner, Seat
-from hrl_games.learners.q_learning import QAgent, QLearning
 from hrl_games.learners.seating import agent_arrays, seat_learner
 from hrl_games.training.compile import compiled_loop
 from hrl_games.training.history import Measurement
@@ -28,7 +28,7 @@ from hrl_games.training.loop import Stretch, is_sound, play_episodes, steps_play
 from hrl_games.training.order import Players, explaining_goals
 from hrl_games.training.plan import MOST_EPISODES, MOST_STEPS_IN_ALL
 from hrl_games.training.responder import ResponderAgent
-from hrl_games.training.settling.turns import Turns
+from hrl_games.training.settling.turns import Turns, can_settle
 
 Engine: TypeAlias = Literal["auto", "compiled", "python", "aec"]
 
@@ -60,7 +60,9 @@ class Trainer:
         self.max_steps = self._rules.max_steps
         self.seats = {player: Seat(game, player) for player in PLAYERS}
         self.agents = {
-            player: seat_learner(QLearning() if learner is None else learner, self.seats[player])
+            player: seat_learner(
+                default_learner(game, player) if learner is None else learner, self.seats[player]
+            )
             for player, learner in zip(PLAYERS, (manager, worker), strict=True)
         }
         if self.agents["manager"] is self.agents["worker"]:
@@ -160,7 +162,7 @@ class Trainer:
         if self.turns is None:
             if reason := self.why_cannot_settle():
                 raise InputError(reason)
-            self.turns = Turns(self.checker, cast(dict[Player, QAgent], self.agents), self._seed)
+            self.turns = Turns(self.checker, self.agents, self._seed)
         return self.turns
 
     def settle_chunk(self) -> None:
@@ -169,8 +171,11 @@ class Trainer:
 
     def why_cannot_settle(self) -> str | None:
         for player, agent in self.agents.items():
-            if type(agent) is not QAgent:
-                return f"only two Q-learners can settle, and the {player} is not QLearning"
+            if not can_settle(agent):
+                return (
+                    f"only two Q-learners can settle, and the {player} is not QLearning, AllGoalsQ "
+                    "or HindsightQ"
+                )
         return None
 
     def pair(self) -> Pair:

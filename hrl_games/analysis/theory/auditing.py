@@ -14,6 +14,7 @@ from hrl_games.analysis.theory.lemmas import judge_lemmas
 from hrl_games.core.arrays import Bools, require_shape
 from hrl_games.core.errors import InputError
 from hrl_games.game.game import PLAYERS, FeudalGame, Player, check_player
+from hrl_games.learners.choice import FlatQ, default_learner
 from hrl_games.learners.protocol import Agent, Learner, Seat
 from hrl_games.learners.q_learning import QLearning
 from hrl_games.learners.schedules import StepSizes
@@ -132,7 +133,8 @@ def audit(
     ]
     settings: dict[Player, Schedules | None] = {}
     for player, given in zip(PLAYERS, (manager, worker), strict=True):
-        rule, settings[player] = _read(QLearning() if given is None else given, Seat(game, player))
+        learner = default_learner(game, player) if given is None else given
+        rule, settings[player] = _read(learner, Seat(game, player))
         found.append(Finding("rule", player, *rule))
         for assumption, judge in _JUDGES.items():
             own = settings[player]
@@ -168,7 +170,9 @@ def _read(learner: Learner, seat: Seat) -> tuple[Judgement, Schedules | None]:
     if learner is QLearning:  # type: ignore[comparison-overlap]
         learner = QLearning()
     # A subclass shares the options, but may act and learn in any way.
-    if type(learner) is QLearning:
+    if type(learner) in (QLearning, FlatQ) and isinstance(learner, QLearning):
+        if learner.features is not None:
+            return ("broken", "with features, observations share their entries"), None
         return ("met", "Q-learning"), Schedules.of(learner, seat)
     kind = learner if isinstance(learner, type) else type(learner)
     if not hasattr(learner, "bind"):

@@ -107,7 +107,7 @@ class Leader(QLearning):
             whole_number("warm_up", self.warm_up, 0, _MOST_EPISODES)
         whole_number("stint", self.stint, 1, _MOST_EPISODES)
 
-    def bind(self, seat: Seat) -> Agent:
+    def agent_for(self, seat: Seat) -> Agent:
         if seat.player != "manager":
             raise LearnerError("Leader fits only the manager's seat, not the worker's")
         warm_up = max(200, seat.allowed.sum() // 2) if self.warm_up is None else self.warm_up

@@ -25,6 +25,7 @@ from hrl_games.game.defaults import DESIGNS
 from hrl_games.game.game import HORIZONS, PLAYERS, Player
 from hrl_games.game.goals import RULES
 from hrl_games.game.rules import MOST_STEPS
+from hrl_games.learners.features import READY
 from hrl_games.learners.schedules import COUNTS
 from hrl_games.storage.settings.changes import RIVALS, has_rival, with_changes
 from hrl_games.storage.settings.own_defaults import RANDOM
@@ -83,6 +84,14 @@ def _costs(value: Any) -> Any:
 
 def _learner(name: str) -> str:
     return name if ":" in name else str(require_choice(name, LEARNERS, " or module:Class"))
+
+
+def _features(value: Any) -> Any:
+    if isinstance(value, str):
+        return value if ":" in value else require_choice(value, READY, " or module:function")
+    if not isinstance(value, list | tuple):
+        raise ValueError(f"use a name, module:function or a list of labels; got {value!r}")
+    return _listed(value)
 
 
 def _constant(value: Any) -> Any:
@@ -173,6 +182,7 @@ class SeatSettings(Section):
     temperature: Decay | None = None
     initial: float | None = None
     optimism: float | None = None
+    features: Annotated[JsonValue, BeforeValidator(_features)] | None = None
     initial_from: Annotated[str, FROM_PATH] | None = None
     """A run folder or a pair's `.npz`, whose table for this seat is the start."""
     carry: bool | None = None
@@ -285,5 +295,6 @@ class Settings(Section):
         return self.learner_code() + [world] * is_code
 
     def learner_code(self) -> list[str]:
-        """Each `module:Name` that is a learner."""
-        return [name for player in PLAYERS if ":" in (name := self.seat(player).learner or "")]
+        """Each `module:Name` that is a learner or its features."""
+        names = [name for seat in map(self.seat, PLAYERS) for name in (seat.learner, seat.features)]
+        return [name for name in names if isinstance(name, str) and ":" in name]

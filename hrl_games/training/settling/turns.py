@@ -1,6 +1,7 @@
 """The schedule that both players share: they explore in turns, from exploring starts."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 
@@ -9,7 +10,10 @@ from hrl_games.core.random import stream
 from hrl_games.game.game import PLAYERS, Player
 from hrl_games.game.pair import Pair, forbidden_last
 from hrl_games.game.rules import make_rules
+from hrl_games.learners.all_goals import AllGoalsAgent
+from hrl_games.learners.hindsight import HindsightAgent
 from hrl_games.learners.q_learning import QAgent
+from hrl_games.learners.sharing import SharingAgent
 from hrl_games.training.settling.ambition import Ambition
 from hrl_games.training.settling.settler import Settler
 from hrl_games.training.settling.sweeps import manager_sweeps, worker_sweeps
@@ -21,10 +25,17 @@ _EXACT_SWEEPS, _NOISY_SWEEPS, _MOST_STEPS = 10**4, 10**5, 2 * 10**9
 """The usual budget is this many sweeps for each step of the longer horizon, up to a limit."""
 
 
+def can_settle(agent: object) -> bool:
+    """Whether `agent` is a Q-learner. Settling takes its full table, and shares no rows."""
+    if type(agent) is SharingAgent:
+        return can_settle(agent.core)
+    return type(agent) in (QAgent, AllGoalsAgent, HindsightAgent)
+
+
 class Turns:
     """Two Q-learners that go on from copies of their tables, with random streams of their own."""
 
-    def __init__(self, checker: Checker, agents: Mapping[Player, QAgent], seed: int) -> None:
+    def __init__(self, checker: Checker, agents: Mapping[Player, Any], seed: int) -> None:
         self.game = game = checker.game
         self._rules = make_rules(game, game.period)
         self._starts = {
