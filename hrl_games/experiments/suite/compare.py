@@ -24,6 +24,7 @@ Learners: TypeAlias = str | Iterable[str] | Mapping[str, str | Mapping[str, Any]
 """Names such as "q" or "MANAGER+WORKER"; or by label, such names or the two seats' settings."""
 
 COMPARE_CSV, FLAT, DEFAULT = "compare.csv", "flat", "default"
+_FLAT_CASE = {"game.flat": True, "worker.learner": "flat-q"}
 SEEDS = 6
 """The fewest that give a median a 95% interval."""
 CURVE, FIRST_SHARE = 10, 1000
@@ -85,7 +86,7 @@ def comparison_settings(
     steps = None if steps is None else whole_number("steps", steps, 1)
     cases = {
         "game": {name: _game_case(name, steps or SUITE[name].steps) for name in full_names(games)},
-        "learners": {FLAT: {"game.flat": True}, **_learner_cases(learners)},
+        "learners": {FLAT: _FLAT_CASE, **_learner_cases(learners)},
     }
     return load_settings(
         {

@@ -44,6 +44,10 @@ def test_the_table_is_that_of_plain_runs(tmp_path):
     assert [flat["flat_optimum"], mine["flat_optimum"]] == pytest.approx([optimum] * 2)
     assert (mine["steps_to_90"], mine["reached"]) == (sorted(firsts)[1], np.isfinite(firsts).sum())
     assert mine["final_value"] == pytest.approx(values[:, -1].mean())
+    alone = hg.flat_game(game.world, 0.99)
+    runs = [hg.train(alone, steps=200_000, seed=s, worker=hg.flat_learner()) for s in range(3)]
+    finals = [hg.Checker(alone).examine(run.pair).value.manager for run in runs]
+    assert flat["final_value"] == pytest.approx(np.mean(finals))
     with (tmp_path / "history.csv").open() as file:
         lines = [row for row in csv.DictReader(file) if row["learners"] == "mine"]
     assert [int(row["steps"]) for row in lines] == [0, *counts] * 3
