@@ -85,7 +85,7 @@ class Experiment:
             raise InputError("these settings have a [sweep] table; use `hrl-games sweep`")
         require_nothing_carried(settings)
         self.code = code
-        settings = _without_preset(settings, game)
+        given = settings = _without_preset(settings, game)
         seats = {player: Seat(game, player) for player in PLAYERS}
         self._learners: dict[str, Any] = {
             player: build_learner(settings.seat(player), seat) for player, seat in seats.items()
@@ -117,7 +117,7 @@ class Experiment:
                 "check.tolerance": trainer.checker.tolerance,
                 "check.budget": trainer.checker.budget,
             }
-        )
+        ).as_chosen_since(given)
 
     def identity(self, game_digest: str) -> str:
         """Names all that decides what is learned, so that a checkpoint fits only its own run."""

@@ -44,6 +44,11 @@ _RESULTS = {"ending": "ending", **VERDICTS, **MEASURES}
 COLUMNS = ("status", *_RESULTS, "error")
 _SUMMARY = ("metric", "statistic", "value", "low", "high", "mean", "runs", "failed")
 RESERVED = {"point", "seed", *COLUMNS, *_SUMMARY}
+ONCE_FREE = {
+    *("steps", "settling_steps", "relative_gap", "relative_gap_everywhere"),
+    *("pure_stackelberg_start", "pure_stackelberg_everywhere"),
+}
+"""Columns whose names a stored sweep may have given to an axis."""
 _COUNTS = ("steps", "episode")
 HISTORY_MEASURES = [field.name for field in fields(Measurement) if field.name not in _COUNTS]
 

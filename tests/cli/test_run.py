@@ -34,7 +34,7 @@ def test_flags_that_say_how_a_run_ends_replace_its_settling(cli):
     for flags in ("--episodes 6000", "--until nash", "--max-episodes 7000"):
         assert cli(f"run a --no-pictures --json {flags}").json["settled"] is None
     assert cli("resume a --no-pictures --json --episodes 6000").json["settled"]["reached"]
-    output = cli("run a --no-pictures --worker sarsa")
+    output = cli("run a --no-pictures --worker sarsa --settle")
     assert "no settling: only two Q-learners" in output.err
     assert "6,000 episodes." in output.out
     output = cli("run --no-pictures --world two_equilibria --worker sarsa")

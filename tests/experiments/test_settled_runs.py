@@ -79,3 +79,25 @@ def test_a_checkpoint_with_a_choice_out_of_range_is_refused(tmp_path):
     write_npz(tmp_path / "checkpoint.npz", arrays)
     with pytest.raises(hg.InputError, match="out of range"):
         hg.resume_run(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("first", "change"),
+    [
+        ({"world.name": "FrozenLake-v1", "training.episodes": 20}, {"world.name": "four-rooms"}),
+        ({"training.episodes": 20}, {"game.design": "options"}),
+        (
+            {"world.name": "two_equilibria", "manager.learner": "sarsa"},
+            {"manager.learner": "leader"},
+        ),
+    ],
+)
+def test_a_repeat_chooses_its_learners_and_its_ending_anew(first, change):
+    repeat = hg.run_experiment(hg.run_experiment(settings(first)).settings.changed(change))
+    assert_same(repeat, hg.run_experiment(settings(first | change)))
+
+
+def test_an_axis_may_have_the_name_of_a_newer_column(tmp_path):
+    cases = {"steps": {"few": {"training.episodes": 2}}}
+    (row,) = hg.run_sweep({"sweep": {"seeds": 1, "cases": cases}}, tmp_path, workers=1).rows
+    assert (row["steps_case"], row["steps"]) == ("few", 600)

@@ -13,8 +13,11 @@ from hrl_games.storage.settings.schema import dotted
 RIVALS = ({"epsilon", "temperature"}, {"initial", "optimism", "initial_from"})
 # A change to one of these keys voids what was chosen in these tables.
 _DECIDES = {
-    "world.name": ("world", "game"),
-    **dict.fromkeys(("game.design", "game.ends_on_arrival", "game.reach", "game.flat"), ("game",)),
+    "world.name": ("world", "game", *PLAYERS),
+    **dict.fromkeys(
+        ("game.design", "game.ends_on_arrival", "game.reach", "game.flat"), ("game", *PLAYERS)
+    ),
+    **{f"{player}.learner": (player, "training") for player in PLAYERS},
 }
 _ONE_DESIGN_ONLY = {"goals": "paper", "ends_on_arrival": "paper", "reach": "relative"}
 
@@ -58,13 +61,13 @@ def _drop_rivals(data: dict[str, Any], key: str, changes: Mapping[str, Any]) -> 
 
 
 def _drop_chosen(data: dict[str, Any], changes: Mapping[str, Any]) -> None:
-    """What one world or design chose for itself is not imposed on another."""
+    """What was chosen for one world, design or learner is not imposed on another."""
     now, void = dotted(data), set[str]()
     for key, value in dotted(changes).items():
         if key in _DECIDES and value != now.get(key):
             void.update(_DECIDES[key])
     if "world" in changes:
-        void.add("game")
+        void.update(("game", *PLAYERS))
     for name, record in data.get("chosen", {}).items():
         for key in list(record):
             if name in void and data[name].get(key) == record[key]:

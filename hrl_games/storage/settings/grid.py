@@ -10,7 +10,7 @@ from hrl_games.core.errors import InputError, TooLargeError, blaming
 from hrl_games.game.game import PLAYERS, Player
 from hrl_games.storage.settings.model import DEFAULT_SEEDS, Settings, SweepSettings
 from hrl_games.storage.settings.plan import plan_of
-from hrl_games.storage.tables import RESERVED
+from hrl_games.storage.tables import ONCE_FREE, RESERVED
 
 MOST_POINTS, MOST_RUNS = 10_000, 1_000_000
 TASK = "task"
@@ -41,7 +41,8 @@ def axes_of(settings: Settings) -> dict[str, Axis]:
     """The named cases, then the grid, then the tasks."""
     sweep = settings.sweep or SweepSettings()
     axes: dict[str, Axis] = {
-        name: list(cases.items()) for name, cases in (sweep.cases or {}).items()
+        name + "_case" * (name in ONCE_FREE): list(cases.items())
+        for name, cases in (sweep.cases or {}).items()
     }
     for key, values in (sweep.grid or {}).items():
         if key in axes:

@@ -240,6 +240,9 @@ class SweepSettings(Section):
     keep_runs: bool | None = None
 
 
+_CHOSEN = ("world", "game", *PLAYERS, "training")
+
+
 class Settings(Section):
     """An experiment. Make one with `Settings.from_dict` or `load_settings`."""
 
@@ -252,8 +255,8 @@ class Settings(Section):
     training: TrainingSettings = Field(default_factory=TrainingSettings)
     check: CheckSettings = Field(default_factory=CheckSettings)
     sweep: SweepSettings | None = None
-    chosen: dict[Annotated[str, one_of("world", "game")], dict[str, JsonValue]] | None = None
-    """The `world` and `game` values that a run chose for itself. Another world drops them."""
+    chosen: dict[Annotated[str, one_of(*_CHOSEN)], dict[str, JsonValue]] | None = None
+    """The values that a run chose for itself. What they were chosen for may drop them."""
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> Self:
@@ -277,13 +280,17 @@ class Settings(Section):
         return self.changed({key: defaults[key] for key in defaults if key not in taken})
 
     def with_chosen(self, values: Mapping[str, Any]) -> Self:
-        """`with_defaults`, and a record of which of these world and game `values` were taken."""
-        filled, chosen = self.with_defaults(values), {}
-        for name in ("world", "game"):
-            before, after = getattr(self, name).given(), getattr(filled, name).given()
+        """`with_defaults`, and a record of which of these `values` were taken."""
+        return self.with_defaults(values).as_chosen_since(self)
+
+    def as_chosen_since(self, earlier: Self) -> Self:
+        """A copy with a record of the values that `earlier` settings left open."""
+        chosen = {}
+        for name in _CHOSEN:
+            before, after = getattr(earlier, name).given(), getattr(self, name).given()
             taken = {key: after[key] for key in after if key not in before}
-            chosen[name] = (self.chosen or {}).get(name, {}) | taken
-        return filled.changed({"chosen": chosen})
+            chosen[name] = (earlier.chosen or {}).get(name, {}) | taken
+        return self.changed({"chosen": {name: chosen[name] for name in chosen if chosen[name]}})
 
     def seat(self, player: Player) -> SeatSettings:
         return self.manager if player == "manager" else self.worker
