@@ -145,3 +145,13 @@ def test_the_words_give_a_loose_tolerance_and_a_fall_in_value():
     text = str(hg.Settled(True, "bellman", 0.5, 0.1, 0.2, 10, 100, 1, True, 4.0, 2.5))
     assert "Definition 1 to a tolerance of 50%" in text
     assert "now earns 2.5. It earned 4 after the episodes" in text
+
+
+def test_a_manager_whose_worker_sees_one_epoch_never_starts_again():
+    game = hg.default_game(hg.World.from_map("S..#...\n.......\n...#..G"), design="options")
+    turns = hg.Trainer(game).begin_settling()
+    turns.ambition.rounds = 1000  # as after a long time of changes that were due to noise
+    while turns.turn < 9:
+        turns.play()
+    assert turns.ambition.attempt == 0
+    assert turns.content

@@ -52,10 +52,13 @@ class Ambition:
         self.aim = self._value(manager)
         manager.choices[:] = np.where(self.familiar, manager.choices, self._habit(manager, 0))
 
-    def revise(self, manager: Settler, live: Bools, hurried: bool, rng: Generator) -> bool:
+    def revise(
+        self, manager: Settler, live: Bools, hurried: bool, coupled: bool, rng: Generator
+    ) -> bool:
         """Change the manager's policy after its turn. Returns whether it is content to stop.
 
-        If it is `hurried`, it tries no more habits.
+        If it is `hurried`, it tries no more habits. Unless the worker is `coupled` to its policy,
+        it faces one MDP, and starting again could only lose what it has learned.
         """
         value, beaten = self._value(manager), manager.beaten(live)
         self.aim, self.rounds = max(self.aim, value), self.rounds + 1
@@ -63,7 +66,7 @@ class Ambition:
         content = not self.searching or value >= self.aim - shortfall * abs(self.aim)
         if not len(beaten) and value > self.best:
             self.best, self.best_goals[:] = value, manager.choices
-        if self.rounds >= _MOST_ROUNDS if len(beaten) else not content:
+        if coupled and (self.rounds >= _MOST_ROUNDS if len(beaten) else not content):
             self._start_again(manager, hurried, rng)
             manager.end_turn(quiet=False)
             return False

@@ -87,7 +87,8 @@ class Turns:
             own.end_turn(quiet=not len(beaten))
         elif self.turn:
             hurried = 4 * self.steps >= self.usual_budget
-            self.content = self.ambition.revise(own, starts, hurried, self.rng)
+            coupled = self.game.worker_horizon == "game"
+            self.content = self.ambition.revise(own, starts, hurried, coupled, self.rng)
         else:
             self.ambition.begin(own)
             own.end_turn(quiet=False)
