@@ -11,6 +11,7 @@ OTHERS = (
     "learners",
     "mixing",
     "leading",
+    "results",
     "adapters",
     "solvers",
     "step_sizes",
