@@ -129,7 +129,7 @@ def test_a_diverged_table_still_gives_plain_json():
 
 def test_the_papers_rule_learns_a_nash_pair_that_is_not_stackelberg():
     game = gallery_game("nash_not_stackelberg")
-    report = hg.check(game, hg.train(game, episodes=2000, seed=0).pair)
+    report = hg.check(game, hg.train(game, seed=0).pair)
     start = report.stackelberg.start
     assert report.holds("nash.start")
     assert start.verdict == "refuted"

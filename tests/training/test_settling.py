@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import hrl_games as hg
-from hrl_games.training.settling import sweeps
+from hrl_games.training.settling import stopping, sweeps
 from tests.designs import MIXES, designed
 from tests.games import one_state
 from tests.oracle import Oracle
@@ -155,3 +155,13 @@ def test_a_manager_whose_worker_sees_one_epoch_never_starts_again():
         turns.play()
     assert turns.ambition.attempt == 0
     assert turns.content
+
+
+def test_after_long_the_gap_from_the_start_will_do(monkeypatch):
+    """No pure pair of this game is within 1% everywhere, but one is from the start."""
+    monkeypatch.setattr(stopping, "STRICT_STEPS", 10**5)
+    game = hg.gallery_game("no_pure_equilibrium")
+    run = hg.train(game, settle=True)
+    assert (run.ending, run.settled.check) == ("until", "nash.start")
+    assert "at most 1% from the start" in str(run.settled)
+    assert hg.check(game, run.pair, tolerance=0.01).nash.start.holds

@@ -10,6 +10,7 @@ from hrl_games.game.pair import Pair
 from hrl_games.training.settling.turns import Turns
 
 NOISY_GAP = 0.01
+STRICT_STEPS = 10**8
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ class Settled:
 
     reached: bool
     check: str
-    """What it aimed at: "bellman", or in a world of chance "nash.everywhere"."""
+    """What holds, or was aimed at: "bellman"; under chance "nash.everywhere" or "nash.start"."""
     tolerance: float
     relative_gap: float
     """That of the run's pair, from the start."""
@@ -53,7 +54,8 @@ class Settled:
     def __str__(self) -> str:
         spent, aim = f"{self.steps:,} steps from exploring starts", "Definition 1"
         if self.check != "bellman":
-            aim = f"a relative gap of at most {100 * self.tolerance:.6g}% everywhere"
+            scope = "from the start" if self.check == "nash.start" else "everywhere"
+            aim = f"a relative gap of at most {100 * self.tolerance:.6g}% {scope}"
         elif self.tolerance > DEFAULT_TOLERANCE:
             aim += f" to a tolerance of {100 * self.tolerance:.6g}%"
         fall = ""
@@ -89,21 +91,21 @@ class Stopping:
         if turns.steps >= self.budget:
             return True
         judged = turns.at_rest and turns.content
-        return judged and self.checker.examine(turns.pair()).holds(self.check)
+        return judged and self._met(self.checker.examine(turns.pair())) is not None
 
     def outcome(self, unsettled: Pair) -> Settled:
         """Once it `is_due`. `unsettled` is the pair that the episodes left."""
         turns, kept = self.turns, True
         found, before = map(self.checker.examine, (turns.pair(), unsettled))
-        if not (reached := turns.content and found.holds(self.check)):
+        if not (turns.content and (met := self._met(found))):
             no_loss = turns.content or found.value.manager >= before.value.manager
             kept = no_loss and _gaps(found) < _gaps(before)
             found = found if kept else before
-            reached = found.holds(self.check)
+            met = self._met(found)
         gaps = _gaps(found)
         return Settled(
-            reached,
-            self.check,
+            met is not None,
+            met or self.check,
             self.checker.tolerance,
             *gaps,
             steps=turns.steps,
@@ -113,6 +115,18 @@ class Stopping:
             value_before=before.value.manager,
             value=found.value.manager,
         )
+
+    def _met(self, found: Examination) -> str | None:
+        """The check by which settling may end, if any.
+
+        Samples cannot tell values near 0 apart to a share of themselves. So after a while the gap
+        from the start will do.
+        """
+        if found.holds(self.check):
+            return self.check
+        if self.check == "bellman" or self.turns.steps < STRICT_STEPS:
+            return None
+        return "nash.start" if found.holds("nash.start") else None
 
 
 def _gaps(found: Examination) -> tuple[float, float]:
