@@ -10,7 +10,7 @@ from hrl_games.game.pair import Pair
 from hrl_games.training.settling.turns import Turns
 
 NOISY_GAP = 0.01
-STRICT_STEPS = 10**8
+STRICT_STEPS = 4 * 10**8
 
 
 @dataclass(frozen=True)
