@@ -191,7 +191,8 @@ def test_until_takes_a_check_without_its_scope(cli):
 
 def test_a_target_beyond_max_steps_is_named_and_nothing_is_certified(cli):
     Path("long.txt").write_text("S" + "." * 1498 + "G")
-    out = cli("run --world long.txt --max-episodes 300 --no-pictures --out a").out
+    game = "--design paper --rule toward"
+    out = cli(f"run --world long.txt {game} --max-episodes 300 --no-pictures --out a").out
     assert "nash.start still does not hold" in out
     for text in (out, Path("a/report.txt").read_text()):
         assert "best reward is 1,499 steps from the start, and max_steps is 300" in text
