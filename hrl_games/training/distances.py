@@ -18,7 +18,7 @@ from hrl_games.game.pair import Pair
 from hrl_games.learners.protocol import Learner
 from hrl_games.training.plan import MOST_EPISODES, Plan
 from hrl_games.training.run import follow
-from hrl_games.training.settling.stopping import Settling
+from hrl_games.training.settling.stopping import Settling, as_settling
 from hrl_games.training.trainer import Trainer
 
 _SETTLING_SPACING = 1.05
@@ -54,8 +54,7 @@ def table_distances(
     The episodes have up to `points` measurements, evenly spread on a logarithmic axis, and
     settling has more. The last is of the pair that `train` returns.
     """
-    if not isinstance(settle, bool | Settling):
-        raise InputError(f"settle must be True, False or a Settling, got {settle!r}")
+    settling = as_settling(settle)
     episodes = whole_number("episodes", episodes, 1, MOST_EPISODES)
     marks = np.geomspace(episodes, 1, min(whole_number("points", points, 1), episodes))
     trainer = Trainer(
@@ -82,7 +81,7 @@ def table_distances(
         measure(trainer.pair())
     played = max(found)
     if settle:
-        plan = Plan(episodes, settle=Settling() if settle is True else settle)
+        plan = Plan(episodes, settle=settling)
         measure(follow(trainer, plan, while_settling).pair)
     of_manager, of_worker = np.transpose(list(found.values()))
     return Distances(np.array(list(found)), of_manager, of_worker, played if settle else None)

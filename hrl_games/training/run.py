@@ -14,7 +14,7 @@ from hrl_games.game.pair import Pair
 from hrl_games.learners.protocol import Agent, Learner
 from hrl_games.training.history import Measurement, measure
 from hrl_games.training.plan import MOST_EPISODES, Plan
-from hrl_games.training.settling.stopping import Settled, Settling, Stopping
+from hrl_games.training.settling.stopping import Settled, Settling, Stopping, as_settling
 from hrl_games.training.trainer import Engine, Trainer
 
 Ending: TypeAlias = Literal["episodes", "steps", "until", "budget", "callback"]
@@ -75,9 +75,7 @@ def train(
     With `settle`, two Q-learners then go on in turns, from exploring starts, until their tables
     meet Definition 1; or in a world of chance, until the relative gap is at most 1%.
     """
-    if not isinstance(settle, bool | Settling):
-        raise InputError(f"settle must be True, False or a Settling, got {settle!r}")
-    settling = Settling() if settle is True else settle or None
+    settling = as_settling(settle)
     if episodes is not None and steps is not None:
         raise InputError("give episodes or steps, not both")
     episodes = Plan.episodes if episodes is None else episodes

@@ -6,6 +6,7 @@ from hrl_games.analysis.checks.check import Checker, Examination
 from hrl_games.analysis.checks.sentences import percent
 from hrl_games.analysis.checks.tolerance import DEFAULT_TOLERANCE
 from hrl_games.core.arrays import real_number, whole_number
+from hrl_games.core.errors import InputError
 from hrl_games.game.pair import Pair
 from hrl_games.training.settling.turns import Turns
 
@@ -27,6 +28,13 @@ class Settling:
             real_number("the gap of settling", self.gap, 0)
         if self.budget is not None:
             whole_number("the budget of settling", self.budget, 0)
+
+
+def as_settling(settle: bool | Settling) -> Settling | None:
+    """What a user's `settle` argument asks for."""
+    if not isinstance(settle, bool | Settling):
+        raise InputError(f"settle must be True, False or a Settling, got {settle!r}")
+    return Settling() if settle is True else settle or None
 
 
 @dataclass(frozen=True)
