@@ -14,6 +14,7 @@ OTHERS = (
     "results",
     "adapters",
     "solvers",
+    "commitments",
     "step_sizes",
     "sweep",
     "worlds",
