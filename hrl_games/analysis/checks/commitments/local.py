@@ -6,11 +6,15 @@ import numpy as np
 
 from hrl_games.analysis.checks.commitments.objective import Objective
 from hrl_games.analysis.checks.commitments.reply import Reply
-from hrl_games.analysis.values.epoch import one_hot
+from hrl_games.analysis.checks.tolerance import tie_share
+from hrl_games.analysis.values.epoch import BestOf, one_hot
 from hrl_games.analysis.values.model import Model
 from hrl_games.analysis.values.play import Play
+from hrl_games.analysis.values.precision import TINY
 from hrl_games.analysis.values.spread import Spread
+from hrl_games.analysis.values.valuation import Valuation
 from hrl_games.core.arrays import Bools, Floats, Ints
+from hrl_games.game.backup import Indices
 
 _EPOCHS = 12
 _STRAYING = 0.6
@@ -44,6 +48,28 @@ def best_goals(reply: Reply, guess: Floats | None = None) -> Ints:
     return model.any_goal.goals(problem.goal_values(values))
 
 
+def safest_goals(reply: Reply, limit: float) -> tuple[Ints, Indices]:
+    """The best goals [S] if the worker keeps its optimal actions, and picks the most harmful.
+
+    This is a zero-sum game, solved by strategy iteration for the manager, or until the meter reads
+    `limit`. Also returns the worker's picks [G, T, S].
+    """
+    model, goals, harm = reply.model, np.array(reply.goals), reply.unkind
+    while True:
+        offered = -harm.goal_values
+        sizes = np.maximum(np.abs(harm.absolute.goal_values), harm.sizes)
+        gains = offered + harm.values > tie_share(model, "manager") * sizes + TINY
+        better = gains & model.allowed & model.live
+        if not better.any():
+            break
+        goals = np.where(better.any(axis=0), BestOf(better).goals(offered), goals)
+        problem = reply.adverse(one_hot(goals, model.game.n_goals))
+        harm = Valuation.solve(problem, model.live, harm.values)
+        if model.meter.work > limit:
+            break
+    return goals, harm.choice
+
+
 def constant_goals(model: Model, reply: Reply) -> Iterator[Ints]:
     """[S] each: one goal wherever it is allowed, the likeliest to be a good commitment first."""
     promise = reply.favourable(reply.manager).goal_values(model.flat.values)[:, model.live]
@@ -62,7 +88,7 @@ class Walk:
     def restart(self, best: Reply, weights: Floats) -> None:
         """Go on from `best`, changing each state's goal in proportion to `weights` [S]."""
         self._home = self._goals = np.array(best.goals)
-        self._home_score = self._score = float(self.objective.score(best.values)[0])
+        self._home_score = self._score = float(self.objective.score(self.objective.values(best))[0])
         self._guess, self._weights, self._idle = best.worker_values, weights / weights.sum(), 0
         self._patience = int(10 * self._n_goals / (self._weights**2).sum())
 
@@ -76,7 +102,7 @@ class Walk:
         goals = self._neighbours(self._goals, count, changes=2.5)
         manager = one_hot(goals.ravel(), self._n_goals)
         reply = Reply(self._repeated(count), manager, np.repeat(self._guess, count))
-        scores = self.objective.score(reply.values)
+        scores = self.objective.score(self.objective.values(reply))
         best = int(scores.argmax())
         level = 1e-9 * abs(scores[best])
         self._idle = 0 if scores[best] > self._score + level else self._idle + count

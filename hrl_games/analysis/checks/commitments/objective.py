@@ -5,18 +5,41 @@ import numpy as np
 from hrl_games.analysis.checks.commitments.reply import Reply
 from hrl_games.analysis.checks.tolerance import round_off
 from hrl_games.analysis.values.model import Model
+from hrl_games.analysis.values.play import Play
 from hrl_games.analysis.values.precision import TINY
+from hrl_games.analysis.values.valuation import Valuation
 from hrl_games.core.arrays import Floats
 
 
 class Objective:
     """The value from the start, or the largest excess over `targets` [S] in a reachable state.
 
-    An excess is a share of the two magnitudes, so that every state counts on its own scale.
+    An excess is a share of the two magnitudes, so that every state counts on its own scale. The
+    worker breaks its ties for the manager, or against it if the objective is `adverse`.
     """
 
-    def __init__(self, model: Model, targets: Floats | None = None) -> None:
-        self.model, self.targets = model, targets
+    def __init__(self, model: Model, targets: Floats | None = None, adverse: bool = False) -> None:
+        self.model, self.targets, self.adverse = model, targets, adverse
+
+    def values(self, reply: Reply) -> Floats:
+        """[S] What the manager earns from `reply`."""
+        return reply.adverse_values if self.adverse else reply.values
+
+    def floor(self, reply: Reply) -> Floats:
+        """[S] A lower bound on `values`."""
+        return reply.adverse_floor if self.adverse else reply.floor
+
+    def ceiling(self, reply: Reply) -> Floats:
+        """[S] An upper bound on `values`."""
+        return reply.adverse_ceiling if self.adverse else reply.ceiling
+
+    def valuation(self, reply: Reply) -> Valuation:
+        """The valuation that has the sizes of `values`."""
+        return reply.unkind if self.adverse else reply.kind
+
+    def play(self, reply: Reply) -> Play:
+        """The two policies that earn `values`."""
+        return reply.completed(reply.unkind.choice) if self.adverse else reply.play()
 
     @property
     def origins(self) -> Floats:
@@ -49,6 +72,7 @@ class Objective:
         """The score that makes a commitment worth having, once `best` is known."""
         # Where rewards cancel, round-off is large, and must not hide a commitment that has none.
         share = 0.75 * round_off(self.model, "manager")
-        margin = np.minimum(share * best.kind.sizes, 1e4 * share * np.abs(best.values))
-        score = float(self.score(best.values + margin)[0])
+        values = self.values(best)
+        margin = np.minimum(share * self.valuation(best).sizes, 1e4 * share * np.abs(values))
+        score = float(self.score(values + margin)[0])
         return score if self.targets is None else max(score, 0.0)

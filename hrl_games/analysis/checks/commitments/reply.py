@@ -57,8 +57,7 @@ class Reply:
     @cached_property
     def unkind(self) -> Valuation:
         """Minus the manager's values when ties, and doubts, are settled against it."""
-        problem = restricted(self.model, self.manager, self.plausible, sign=-1.0)
-        return Valuation.solve(problem, self.model.live)
+        return Valuation.solve(self.adverse(self.manager), self.model.live)
 
     @cached_property
     def values(self) -> Floats:
@@ -96,6 +95,29 @@ class Reply:
     def ceiling_of(self, manager: Floats | BestOf) -> Floats:
         """[S] The same bound for another `manager`, as if the worker gave it the same reply."""
         return ceiling(restricted(self.model, manager, self.plausible), self.model.live)
+
+    @property
+    def adverse_ceiling(self) -> Floats:
+        """[S] An upper bound on `adverse_values`, even if no doubtful action is optimal."""
+        if self._is_strict:
+            return self.kind.ceiling
+        if self.plausible is self.optimal and not self.underflows:
+            return 0.0 - self.unkind.floor
+        return self.adverse_ceiling_of(self.manager, self.unkind.choice)
+
+    def adverse_ceiling_of(self, manager: Floats | BestOf, choice: Indices) -> Floats:
+        """[S] The same bound for another `manager`, as if the worker gave it the same reply.
+
+        The worker can do at least the harm of `choice` [G, T, S], wherever that is surely optimal.
+        """
+        chosen = one_hot(choice, self.model.game.n_actions) > 0
+        sure = (chosen & self.optimal).any(axis=2) & ~self._unknown
+        actions = np.where(sure[:, :, None], chosen, self.plausible)
+        return ceiling(restricted(self.model, manager, actions), self.model.live)
+
+    def adverse(self, manager: Floats) -> Problem:
+        """The problem of harming `manager` [G, S] most, with the actions that may be optimal."""
+        return restricted(self.model, manager, self.plausible, sign=-1.0)
 
     def favourable(self, manager: Floats | BestOf) -> Problem:
         """The manager's problem when it also chooses among the worker's optimal actions."""

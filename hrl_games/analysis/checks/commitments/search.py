@@ -41,12 +41,12 @@ class Search:
         ceiling = self.model.flat.ceiling
         self._same_reply = not self.model.horizon("worker").looks_ahead
         if not self.model.log_commitments:  # there is no other commitment
-            ceiling = np.minimum(ceiling, first.ceiling)
+            ceiling = np.minimum(ceiling, objective.ceiling(first))
         elif self._same_reply:  # to every commitment, so the manager faces a plain MDP
             ceiling = np.minimum(ceiling, first.ceiling_of(self.model.any_goal))
         self.mixed_upper = float(objective.at_most(ceiling)[0])
         """A bound that covers mixed manager policies too."""
-        self.lower = float(objective.score(first.floor)[0])
+        self.lower = float(objective.score(objective.floor(first))[0])
         self._bar = objective.to_beat(first)
         self.underflows = first.underflows
         """Whether the bounds have met a reply that float64 cannot tell."""
@@ -78,11 +78,12 @@ class Search:
 
     def offer(self, reply: Reply | None) -> bool:
         """Make the commitment of `reply` the best, if it is pure and better."""
-        if reply is None or reply.mixed or self.objective.score(reply.values)[0] <= self._bar:
+        objective = self.objective
+        if reply is None or reply.mixed or objective.score(objective.values(reply))[0] <= self._bar:
             return False
-        if (lower := float(self.objective.score(reply.floor)[0])) <= self.lower:
+        if (lower := float(objective.score(objective.floor(reply))[0])) <= self.lower:
             return False
-        self.best, self.lower, self._bar = reply, lower, self.objective.to_beat(reply)
+        self.best, self.lower, self._bar = reply, lower, objective.to_beat(reply)
         return True
 
     def _step(self) -> bool:
@@ -95,10 +96,20 @@ class Search:
     def _affords(self, replies: float) -> bool:
         return self.spent + replies * self._reply_work <= self.budget
 
+    def _limit(self, share: float) -> float:
+        """The meter's reading once a step has spent this `share` of the work that is left."""
+        return self.model.meter.work + share * (self.budget - self.spent)
+
     def _plan(self) -> Iterator[None]:
         if self._same_reply:
             self._try(local.best_goals(self.best, self.model.flat.values))
             yield
+            if self.objective.adverse:  # the manager faces a zero-sum game
+                goals, harmful = local.safest_goals(self.best, self._limit(1))
+                self._try(goals)
+                ceiling = self.best.adverse_ceiling_of(self.model.any_goal, harmful)
+                self.mixed_upper = min(self.mixed_upper, float(self.objective.at_most(ceiling)[0]))
+                yield
         yield from self._openings(4)
         if not self._affords(6):
             return
@@ -120,6 +131,8 @@ class Search:
         improved = True
         while improved and self._affords(2):
             improved = self._try(local.best_goals(self.best))
+            if self.objective.adverse and not improved:
+                improved = self._try(local.safest_goals(self.best, self._limit(0.1))[0])
             yield
 
     def _alternate(self, tree: Tree) -> Iterator[None]:
@@ -135,7 +148,7 @@ class Search:
             before, left = model.meter.work, self.budget - self.spent
             if weighed is not self.best:
                 weighed = self.best
-                weights = local.influence(self.best.play(), origins, actions)
+                weights = local.influence(self.objective.play(self.best), origins, actions)
                 walk.restart(self.best, weights)
             if local_work < share * (local_work + tree_work) - 200 * CALL_WORK:
                 count = int(np.clip(left / move_work, 1, min(tree.batch, 64)))
@@ -164,9 +177,9 @@ class Search:
         )
         if leaves.size:
             self.underflows |= reply.underflows
-            ceilings = self.objective.at_most(reply.ceiling)[: leaves.shape[1]]
+            ceilings = self.objective.at_most(self.objective.ceiling(reply))[: leaves.shape[1]]
             self._leaves = max(self._leaves, float(ceilings.max()))
-        scores = self.objective.score(reply.values)
+        scores = self.objective.score(self.objective.values(reply))
         if scores.max() > self._bar:
             self._try(goals[:, scores.argmax()])
 
