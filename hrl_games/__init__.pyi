@@ -42,8 +42,11 @@ from .game.goals import EnterGoal as EnterGoal
 from .game.goals import OnGoal as OnGoal
 from .game.goals import TowardGoal as TowardGoal
 from .game.pair import Pair as Pair
+from .game.paths import EpochPath as EpochPath
 from .game.presets import flat_game as flat_game
 from .game.presets import four_rooms as four_rooms
+from .game.relabelling import Relabelled as Relabelled
+from .game.relabelling import relabel as relabel
 from .game.states import State as State
 from .game.suite.entries import SUITE as SUITE
 from .game.suite.games import suite_game as suite_game
@@ -60,6 +63,7 @@ from .learners.hindsight import HindsightQ as HindsightQ
 from .learners.leading.leader import Leader as Leader
 from .learners.protocol import Agent as Agent
 from .learners.protocol import Learner as Learner
+from .learners.protocol import PathTransition as PathTransition
 from .learners.protocol import Seat as Seat
 from .learners.protocol import Transition as Transition
 from .learners.q_learning import QLearning as QLearning

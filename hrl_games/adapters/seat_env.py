@@ -17,6 +17,7 @@ from hrl_games.core.random import stream
 from hrl_games.game import rules
 from hrl_games.game.game import FeudalGame, Player, check_player
 from hrl_games.game.pair import Pair
+from hrl_games.game.paths import blank_path, path_to
 from hrl_games.game.screen import Screen
 from hrl_games.learners.frozen import Frozen
 from hrl_games.learners.protocol import Learner, Seat, Transition
@@ -73,6 +74,7 @@ class SeatEnv(gymnasium.Env[Any, Any]):
 
     Where epochs vary in length, so does the manager's discount. With `fixed_discount` its step is
     then one step of the world, and in mid-epoch it observes what the worker does, and is idle.
+    `with_path` adds the `path` of the epoch so far to the `info` of the manager's steps.
 
     A worker whose horizon is the epoch terminates at each epoch's end. Then `info["goes_on"]` is
     true, and a `reset` without a seed resumes play.
@@ -91,10 +93,14 @@ class SeatEnv(gymnasium.Env[Any, Any]):
         observations: Observations = "index",
         equal_spaces: bool = False,
         fixed_discount: bool = False,
+        with_path: bool = False,
         render_mode: str | None = None,
     ) -> None:
         self.game, self.player = instance("game", game, FeudalGame), check_player(player)
         self.render_mode, self.max_steps = render_mode, whole_number("max_steps", max_steps, 1)
+        if with_path and player == "worker":
+            raise InputError("with_path is for the manager's seat; the worker sees its own steps")
+        self._notes = blank_path(game) if with_path else None
         overrun = 0
         if player == "manager":
             self.max_steps += -self.max_steps % game.shortest_epoch
@@ -122,6 +128,7 @@ class SeatEnv(gymnasium.Env[Any, Any]):
             "observations": observations,
             "equal_spaces": equal_spaces,
             "fixed_discount": fixed_discount,
+            "with_path": with_path,
             "render_mode": render_mode,
         }
         self.spec = EnvSpec("hrl_games/seat-v0", f"{__name__}:make_seat_env", kwargs=arguments)
@@ -173,13 +180,15 @@ class SeatEnv(gymnasium.Env[Any, Any]):
         terminated = self.position.terminated or discount == 0 < self._discount
         self._under_way = not (self.position.terminated or out_of_time)
         self._goes_on = terminated and self._under_way
-        info = {
+        info: dict[str, Any] = {
             "discount": discount,
             "world_reward": world_reward,
             "needs_goal": self._unsettled and not self._under_way,
             "goes_on": self._goes_on,
             "action_mask": self._mask(),
         }
+        if self._notes:
+            info["path"] = self._path
         return self._show(), reward, terminated, out_of_time and not terminated, info
 
     def action_masks(self) -> Bools:
@@ -218,7 +227,11 @@ class SeatEnv(gymnasium.Env[Any, Any]):
         agents: list[Any] = [self._stand_in, self.other]
         manager, worker = agents if self.player == "manager" else agents[::-1]
         self._players = order.Players(
-            manager, worker, stream(seed, "manager"), stream(seed, "worker")
+            manager,
+            worker,
+            stream(seed, "manager"),
+            stream(seed, "worker"),
+            order.notes_for(manager, self.game),
         )
 
     def _begin(self, seed: int | None) -> None:
@@ -272,6 +285,8 @@ class SeatEnv(gymnasium.Env[Any, Any]):
         """Play one step, and give the world's reward."""
         action = order.worker_acts(self._rules, self._players, self.position)
         self.position = position = rules.advance(self._rules, self.position, action, self.np_random)
+        if self._notes:
+            self._path = path_to(self._notes, position)
         self._unsettled = self.player == "manager" and rules.needs_goal(position)
         if not self._unsettled:
             self.position = order.settle(self._rules, self._players, position)

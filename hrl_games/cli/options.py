@@ -154,6 +154,7 @@ PLAN = [
     Flag(
         "check-every", "training.check_every", "N", "Record exact gains every N episodes or steps."
     ),
+    Flag("curve", "training.curve", "N", "From there on, record briefly, N times a tenfold."),
 ]
 TRAINING = [
     Flag("seed", "seed", "N", "The seed of all randomness in training; 0 by default."),

@@ -7,10 +7,12 @@ from typing import Any, TypeVar
 
 from numba import types
 from numba.extending import intrinsic, overload
+from numpy.typing import NDArray
 
 from hrl_games.compiled.jit import INLINED, NO_REFERENCE_COUNTS
 
 Fields = TypeVar("Fields", bound=tuple[Any, ...])
+Array = TypeVar("Array", bound=NDArray[Any])
 
 BODIES: list[Callable[..., Any]] = []
 """What the helpers are compiled from, for the fingerprint of code that calls them."""
@@ -32,10 +34,27 @@ def as_index(number: Any) -> int:
         return -1
 
 
-def show_step(agent: Any, step: Any) -> None:
-    """Call `agent.see_step(step)` if the agent has that method. Compiled, its type decides."""
-    if hasattr(agent, "see_step"):
-        agent.see_step(step)
+def detached(array: Array) -> Array:
+    """A copy of `array` to keep. Compiled code, which may not allocate, gets `array` itself."""
+    return array.copy()
+
+
+def if_given(function: Callable[..., Any]) -> Callable[..., Any]:
+    """`function(optional, value, ...)`, or just `value` where `optional` is `None`.
+
+    Compiled, the type decides. So `None` costs nothing, and the two results may differ in type.
+    """
+
+    def call(optional: Any, *rest: Any) -> Any:
+        return rest[0] if optional is None else function(optional, *rest)
+
+    def body_for(optional: Any, *rest: Any) -> Any:
+        if isinstance(optional, types.NoneType):
+            return lambda optional, *rest: rest[0]
+        return lambda optional, *rest: function(optional, *rest)
+
+    _compile_by_type(call, body_for)
+    return call
 
 
 def bit_length(number: int) -> int:
@@ -79,12 +98,6 @@ def _as_index_for(kind: Any) -> Any:
     return lambda number: -1
 
 
-def _show_step_for(agent: Any, step: Any) -> Any:
-    if hasattr(agent.instance_class, "see_step"):
-        return lambda agent, step: agent.see_step(step)
-    return lambda agent, step: None
-
-
 def _compile_by_type(function: Any, body_for: Any) -> None:
     """Compiled, `function` is what `body_for` gives for the types of the arguments."""
     overload(function, {**INLINED, **NO_REFERENCE_COUNTS}, strict=False)(body_for)
@@ -96,7 +109,7 @@ def _compile_as(function: Any, body: Any) -> None:
 
 
 _compile_by_type(as_index, _as_index_for)
-_compile_by_type(show_step, _show_step_for)
+_compile_as(detached, lambda array: array)
 _compile_as(unsigned, lambda index: types.int64(index) & 0x7FFF_FFFF_FFFF_FFFF)
 _compile_as(bit_length, lambda number: 64 - _leading_zeros(number))
 _compile_as(power, lambda base, exponent: base**exponent)

@@ -17,6 +17,7 @@ from hrl_games.core.random import stream
 from hrl_games.game import rules
 from hrl_games.game.game import FeudalGame
 from hrl_games.game.observations import worker_observation
+from hrl_games.game.paths import EpochPath, blank_path, empty_path, path_to
 from hrl_games.game.presets import four_rooms
 from hrl_games.game.screen import Screen
 from hrl_games.game.suite.entries import SUITE
@@ -53,7 +54,7 @@ class FeudalEnv(AECEnv):  # type: ignore[misc]
     Rewards are raw. Each agent's `info` holds what a learner needs besides: `discounted_reward`
     since it last acted, the `discount` to bootstrap with, the observation's `action_mask`, and
     `incomplete`, which marks an epoch that the time limit leaves no room for, or an observation
-    that waits for the next goal.
+    that waits for the next goal. `with_path` adds the `path` of the epoch to the manager's.
 
     A wrapper may end the episode by setting `terminations` or `truncations`. Neither agent can
     play alone, so once one has left, the other is truncated.
@@ -68,7 +69,12 @@ class FeudalEnv(AECEnv):  # type: ignore[misc]
     position: rules.Position
 
     def __init__(
-        self, game: FeudalGame, max_steps: int = 300, render_mode: str | None = None
+        self,
+        game: FeudalGame,
+        max_steps: int = 300,
+        render_mode: str | None = None,
+        *,
+        with_path: bool = False,
     ) -> None:
         super().__init__()
         self.rules = rules.interpreted(rules.make_rules(game, max_steps))
@@ -86,6 +92,8 @@ class FeudalEnv(AECEnv):  # type: ignore[misc]
         self.np_random = stream(None, "world")
         self._goal_masks = _GoalMasks(game.allowed)
         self._worker_mask = _read_only_mask(np.ones(game.n_actions, bool))
+        self._notes = blank_path(game) if with_path else None
+        self._path: EpochPath | None = None
         self._over = self._waiting = True
         self._infos: dict[str, dict[str, Any]] | None = {}
 
@@ -100,6 +108,8 @@ class FeudalEnv(AECEnv):  # type: ignore[misc]
             self.np_random = stream(seed, "world")
         self.position = rules.begin(self.rules, self.np_random)
         self._over = False
+        if self._notes:
+            self._path = empty_path(self.position.state)
         self.agents = [MANAGER, WORKER]
         self.agent_selection = MANAGER
         self.rewards = self._own_rewards = {MANAGER: 0.0, WORKER: 0.0}
@@ -145,6 +155,8 @@ class FeudalEnv(AECEnv):  # type: ignore[misc]
                 "incomplete": incomplete,
                 "action_mask": mask,
             }
+            if self._notes and agent == MANAGER:
+                info["path"] = self._path
         else:
             info = self._infos.get(agent)
         if (terminated := self.terminations.get(agent)) and not position.terminated:
@@ -188,6 +200,8 @@ class FeudalEnv(AECEnv):  # type: ignore[misc]
             self.position, reward = position, position.last_manager_pay
             totals[WORKER] = pay = position.last_pay
             totals[MANAGER] += reward
+            if self._notes:
+                self._path = path_to(self._notes, position)
             self.rewards = self._own_rewards = {MANAGER: reward, WORKER: pay}
             if not position.clock and rules.needs_goal(position):  # the first test spares a call
                 self._waiting, self.agent_selection = True, MANAGER
@@ -201,6 +215,8 @@ class FeudalEnv(AECEnv):  # type: ignore[misc]
             self.position = rules.assign(self.position, action)
             self.rewards = self._own_rewards = {MANAGER: 0.0, WORKER: 0.0}
             totals[MANAGER] = 0.0
+            if self._notes:
+                self._path = empty_path(self.position.state)
             self._waiting, self.agent_selection = False, WORKER
         self._infos = None
         if self.render_mode == "human":
@@ -252,16 +268,22 @@ class FeudalEnv(AECEnv):  # type: ignore[misc]
 
 
 def four_rooms_env(
-    max_steps: int = 300, render_mode: str | None = None, **options: Any
+    max_steps: int = 300, render_mode: str | None = None, *, with_path: bool = False, **options: Any
 ) -> FeudalEnv:
     """The environment registered as `hrl_games/four_rooms-v0`. `options` go to `four_rooms`."""
-    return FeudalEnv(four_rooms(**options), max_steps, render_mode)
+    return FeudalEnv(four_rooms(**options), max_steps, render_mode, with_path=with_path)
 
 
-def suite_env(name: str, max_steps: int | None = None, render_mode: str | None = None) -> FeudalEnv:
+def suite_env(
+    name: str,
+    max_steps: int | None = None,
+    render_mode: str | None = None,
+    *,
+    with_path: bool = False,
+) -> FeudalEnv:
     """The environment registered as `hrl_games/NAME` for each game of the suite."""
     max_steps = SUITE[name].max_steps if max_steps is None else max_steps
-    return FeudalEnv(suite_game(name), max_steps, render_mode)
+    return FeudalEnv(suite_game(name), max_steps, render_mode, with_path=with_path)
 
 
 def legal_action(agent: str, action: Any, n_actions: int, note: str = "") -> int:

@@ -17,6 +17,7 @@ from hrl_games.core.arrays import Bools, Floats
 from hrl_games.core.errors import LearnerError
 from hrl_games.game.ceiling import value_ceiling
 from hrl_games.game.game import FeudalGame, Player, check_player
+from hrl_games.game.paths import EpochPath
 
 
 class Transition(NamedTuple):
@@ -34,6 +35,21 @@ class Transition(NamedTuple):
     next_observation: int
     outcome: int
     """For the worker, the index of the world's outcome. For the manager's epoch, -1."""
+
+
+class PathTransition(NamedTuple):
+    """The `Transition` of a manager that sets `with_path`: the same fields, and the epoch's steps.
+
+    Only those who ask get it, since others unpack six fields, and noting the steps takes time.
+    """
+
+    observation: int
+    action: int
+    reward: float
+    discount: float
+    next_observation: int
+    outcome: int
+    path: EpochPath
 
 
 @dataclass(frozen=True)
@@ -107,8 +123,7 @@ class Agent(Protocol):
     `seat.shape`. With no `policy()`, it is judged as greedy in its table. Draw all random numbers
     from `rng`, and a run repeats exactly.
 
-    A manager that has `see_step(transition)` is shown each step of the world, before any `learn`:
-    the state, the goal then in force, its reward, its discount, the next state and the outcome.
+    A manager whose `with_path` is true learns from a `PathTransition`.
     """
 
     def start_episode(self, episode: int) -> None:
@@ -120,8 +135,8 @@ class Agent(Protocol):
         Near the time limit, no `learn` follows the manager's last choices.
         """
 
-    def learn(self, transition: Transition, rng: Generator) -> None:
-        """Learn from the last `act`."""
+    def learn(self, transition: Any, rng: Generator) -> None:
+        """Learn from the `Transition` that followed the last `act`."""
 
 
 def read_only(array: NDArray[Any]) -> NDArray[Any]:

@@ -9,8 +9,9 @@ import numpy as np
 from numpy.random import Generator
 
 from hrl_games.core.errors import InputError
+from hrl_games.game.paths import path_fits
+from hrl_games.game.relabelling import Aims
 from hrl_games.game.rules import Rules
-from hrl_games.learners.hindsight import Aims, Path
 from hrl_games.learners.protocol import Seat
 from hrl_games.learners.schedules import StepSizes
 from hrl_games.learners.sharing import SharedRows, SharedSeat
@@ -66,6 +67,7 @@ def snapshot(trainer: Trainer, identity: str, code: Digests) -> Arrays:
         "paused": trainer.paused,
         "lengths": [] if trainer.steps is None else trainer.lengths,
     }
+    arrays |= _parts(trainer.notes, "path")
     for name, rng in _streams(trainer).items():
         state: Any = rng.bit_generator.state
         spare = np.array([state["has_uint32"], state["uinteger"]], np.uint64)
@@ -106,6 +108,10 @@ def restore(trainer: Trainer, identity: str, arrays: Arrays, origin: object) -> 
             for key, part in _parts(agent, player):
                 _restore_part(key, part, arrays)
             _require_sound(agent, trainer.seats[player])
+        for key, part in _parts(trainer.notes, "path"):
+            _restore_part(key, part, arrays)
+        if trainer.notes and not path_fits(trainer.game, trainer.notes):
+            raise ValueError("the epoch that is under way does not fit the game")
         if "rng.settling" in arrays:
             restore_settling(trainer.begin_settling(), arrays)
         for name, rng in _streams(trainer).items():
@@ -136,8 +142,6 @@ def _require_sound(thing: Any, seat: Seat) -> None:
         raise ValueError("a count of updates is negative")
     if isinstance(thing, Table) and not np.array_equal(thing[1], make_table(seat, thing.values)[1]):
         raise ValueError("a table's best actions do not match its values")
-    if isinstance(thing, Path) and not thing.fits(seat.game):
-        raise ValueError("the epoch that is under way does not fit the game")
     if isinstance(rows := getattr(thing, "rows", None), SharedRows):
         seat = SharedSeat(seat.game, seat.player, rows)
     for part in thing if isinstance(thing, tuple) else ():

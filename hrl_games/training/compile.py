@@ -5,31 +5,32 @@ from typing import Any
 
 from numpy.random import Generator
 
-from hrl_games.compiled.machine import show_step, unsigned
+from hrl_games.compiled.machine import unsigned
 from hrl_games.compiled.methods import MODES, classes, exposed, is_built_in
 from hrl_games.compiled.specialise import attempt, can_pass, specialised
 from hrl_games.core.errors import LearnerError
 from hrl_games.core.random import stream
 from hrl_games.game.game import Player
+from hrl_games.game.paths import EpochPath
 from hrl_games.learners.protocol import Agent, Transition
 from hrl_games.training.loop import play_episodes
-from hrl_games.training.order import Players
+from hrl_games.training.order import Players, add_path
 
 
 def compiled_loop(players: Players) -> tuple[Callable[..., int], Players]:
     """`play_episodes` compiled, and the `players` to give it, which share the agents' arrays."""
     ready = players._replace(
-        manager=_compilable(players.manager, "manager"),
+        manager=_compilable(players.manager, "manager", players.notes),
         worker=_compilable(players.worker, "worker"),
     )
     return specialised(play_episodes, ready), ready
 
 
-def _compilable(agent: Agent, player: Player) -> Any:
+def _compilable(agent: Agent, player: Player, notes: EpochPath | None = None) -> Any:
     if all(map(is_built_in, classes(agent))):
         return exposed(agent)
     for mode in MODES:
-        if (failure := _failure(twin := exposed(agent, mode))) is None:
+        if (failure := _failure(twin := exposed(agent, mode), notes)) is None:
             return twin
     raise LearnerError(
         f"the {player}'s learner {type(agent).__name__} does not compile: {failure}. "
@@ -37,20 +38,19 @@ def _compilable(agent: Agent, player: Player) -> Any:
     )
 
 
-def _failure(agent: Any) -> str | None:
+def _failure(agent: Any, notes: EpochPath | None) -> str | None:
     """Why `agent` does not compile, in a line, or `None` if it does."""
     for field, part in zip(agent._fields, agent, strict=True):
         if not can_pass(part):
             return f"its field {field} holds a {type(part).__name__}, not arrays or numbers"
-    tried = attempt(_try_out, agent, stream(0, "world"))
+    tried = attempt(_try_out, agent, notes, stream(0, "world"))
     if tried.failure is None and not tried.returns_integer:
         return f"act returns {tried.returns}, not an integer"
     return tried.failure
 
 
-def _try_out(agent: Agent, rng: Generator) -> int:
+def _try_out(agent: Agent, notes: EpochPath | None, rng: Generator) -> int:
     zero = unsigned(0)  # not a literal, so that it has the type of a real observation
     agent.start_episode(zero)
-    agent.learn(Transition(zero, zero, 0.0, 0.0, zero, zero), rng)
-    show_step(agent, Transition(zero, zero, 0.0, 0.0, zero, zero))
+    agent.learn(add_path(notes, Transition(zero, zero, 0.0, 0.0, zero, zero), zero), rng)
     return agent.act(zero, rng)

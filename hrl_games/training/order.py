@@ -7,21 +7,23 @@ from typing import Any, NamedTuple
 from numpy.random import Generator
 
 from hrl_games.compiled.jit import inlined, raising
-from hrl_games.compiled.machine import as_index, show_step, unsigned
+from hrl_games.compiled.machine import as_index, if_given, unsigned
 from hrl_games.core.errors import LearnerError
 from hrl_games.game.game import PLAYERS, FeudalGame
 from hrl_games.game.observations import worker_observation
+from hrl_games.game.paths import EpochPath, blank_path, first_steps, note_step
 from hrl_games.game.rules import (
     Position,
     Rules,
     assign,
     epoch_counts,
+    epoch_steps,
     is_allowed,
     manager_discount,
     needs_goal,
     worker_discount,
 )
-from hrl_games.learners.protocol import Agent, Transition
+from hrl_games.learners.protocol import Agent, PathTransition, Transition
 
 _MANAGER, _WORKER = range(2)
 
@@ -33,6 +35,12 @@ class Players(NamedTuple):
     worker: Agent
     manager_rng: Generator
     worker_rng: Generator
+    notes: EpochPath | None = None
+    """The steps of the epoch under way, if the manager wants them. See `notes_for`."""
+
+
+def notes_for(manager: Agent, game: FeudalGame) -> EpochPath | None:
+    return blank_path(game) if getattr(manager, "with_path", False) else None
 
 
 class IllegalActionError(LearnerError):
@@ -93,9 +101,10 @@ def settle(rules: Rules, players: Players, position: Position) -> Position:
     The time limit must not bias what is learned. So an epoch that does not fit teaches the manager
     nothing, and at an epoch's end it picks the goal for the worker's last target all the same.
     """
-    show_step(players.manager, manager_step(rules, position))
+    _note(players.notes, position)
     if epoch_counts(rules, position):
-        players.manager.learn(manager_transition(rules, position), players.manager_rng)
+        epoch = add_path(players.notes, manager_transition(rules, position), epoch_steps(position))
+        players.manager.learn(epoch, players.manager_rng)
     if needs_goal(position):
         position = _manager_picks(rules, players, position)
     players.worker.learn(worker_transition(rules, position), players.worker_rng)
@@ -115,17 +124,14 @@ def manager_transition(rules: Rules, position: Position) -> Transition:
     )
 
 
+@if_given
 @inlined
-def manager_step(rules: Rules, position: Position) -> Transition:
-    """The step that led to `position` as the manager sees it, with the goal then in force."""
-    return Transition(
-        unsigned(position.last_point[0]),
-        unsigned(position.last_point[1]),
-        position.last_manager_pay,
-        0.0 if position.terminated else rules.manager_discounts[1],
-        unsigned(position.state),
-        position.last_outcome,
-    )
+def add_path(notes: EpochPath, epoch: Transition, steps: int) -> PathTransition:
+    start, goal, reward, discount, end, outcome = epoch
+    return PathTransition(start, goal, reward, discount, end, outcome, first_steps(notes, steps))
+
+
+_note = if_given(note_step)
 
 
 @inlined

@@ -56,6 +56,7 @@ def train(
     max_episodes: int | None = None,
     settle: bool | Settling = False,
     check_every: int | None = None,
+    curve: int | None = None,
     callback: Callback | None = None,
     exploring_starts: bool = False,
     engine: Engine = "auto",
@@ -72,6 +73,9 @@ def train(
     where the manager can have a turn. `engine` is "compiled", "python" or "aec"; all three give
     the same bits, and "auto" compiles when both agents allow it.
 
+    `curve` spaces the measurements for a log axis: that many in each tenfold, from `check_every`
+    on. They then hold only the values, gains and gap from the start, which is much quicker.
+
     With `settle`, two Q-learners then go on in turns, from exploring starts, until their tables
     meet Definition 1; or in a world of chance, until the relative gap is at most 1%.
     """
@@ -79,7 +83,7 @@ def train(
     if episodes is not None and steps is not None:
         raise InputError("give episodes or steps, not both")
     episodes = Plan.episodes if episodes is None else episodes
-    plan = Plan(episodes, until, max_episodes, check_every, settling, steps)
+    plan = Plan(episodes, until, max_episodes, check_every, settling, steps, curve)
     trainer = Trainer(
         game,
         manager=manager,

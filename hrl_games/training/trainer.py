@@ -25,7 +25,7 @@ from hrl_games.learners.seating import agent_arrays, seat_learner
 from hrl_games.training.compile import compiled_loop
 from hrl_games.training.history import Measurement
 from hrl_games.training.loop import Stretch, is_sound, play_episodes, steps_played
-from hrl_games.training.order import Players, explaining_goals
+from hrl_games.training.order import Players, explaining_goals, notes_for
 from hrl_games.training.plan import MOST_EPISODES, MOST_STEPS_IN_ALL
 from hrl_games.training.responder import ResponderAgent
 from hrl_games.training.settling.turns import Turns, can_settle
@@ -78,6 +78,8 @@ class Trainer:
         self._steps, self._counted = 0, True
         self.paused = np.zeros(8)
         """An episode that a count of steps has cut into. More training goes on with it."""
+        self.notes = notes_for(self.agents["manager"], game)
+        """The steps of its epoch, if the manager asks for paths."""
         self._play = self._loop()
         self._chunk = 1
 
@@ -99,7 +101,7 @@ class Trainer:
         return self._steps + steps_played(self.paused) if self._counted else None
 
     def go_on_from(self, returns: Floats, lengths: Ints, paused: Floats) -> None:
-        """Take over a saved run's episodes. Restore `agents` and `rngs` in place as well."""
+        """Take over a saved run's episodes. Restore `agents`, `notes` and `rngs` in place too."""
         if paused.shape != (8,) or not is_sound(self._rules, self.game.n_states, paused):
             raise ValueError("the episode that is under way does not fit the game")
         self._returns, self.episodes, self.paused[:] = [returns], len(returns), paused
@@ -230,7 +232,9 @@ class Trainer:
 
     def _loop(self) -> Callable[..., int]:
         agents, rngs = self.agents, self.rngs
-        players = Players(agents["manager"], agents["worker"], rngs["manager"], rngs["worker"])
+        players = Players(
+            agents["manager"], agents["worker"], rngs["manager"], rngs["worker"], self.notes
+        )
         if self.engine == "compiled":
             loop, players = compiled_loop(players)
             return partial(loop, self._rules, players)

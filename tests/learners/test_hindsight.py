@@ -64,36 +64,9 @@ def test_luck_is_forgotten():
     np.testing.assert_allclose(q[0], 0.5, atol=0.045)  # four standard errors
 
 
-def test_a_manager_that_asks_is_shown_each_step_before_its_epoch():
-    class Watching:
-        def bind(self, seat):
-            self.seat, self.seen = seat, []
-            return self
-
-        def start_episode(self, episode):
-            pass
-
-        def act(self, observation, rng):
-            return 1
-
-        def see_step(self, step):
-            self.seen.append(step)
-
-        def learn(self, transition, rng):
-            self.seen.append(transition)
-
-        def policy(self):
-            return self.seat.uniform_policy()
-
-    game, manager = corridor(), Watching()
-    hg.train(game, 1, manager=manager, worker=always_east(game))
-    steps = [(0, 1, 0, 0.5, 1, 0), (1, 1, 0, 0.5, 2, 4), (2, 1, 1, 0, 3, 8)]
-    assert manager.seen == [*steps, hg.Transition(0, 1, 0.25, 0, 3, -1)]
-
-
 def test_a_checkpoint_with_a_path_outside_the_world_is_refused():
     trainer = hg.Trainer(corridor(), engine="python")
-    arrays = snapshot(trainer, "run", {}) | {"manager.path.states": np.full(5, 4)}
+    arrays = snapshot(trainer, "run", {}) | {"path.states": np.full(6, 4)}
     with pytest.raises(hg.InputError, match="does not fit"):
         restore(trainer, "run", arrays, "the snapshot")
 

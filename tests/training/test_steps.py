@@ -82,3 +82,9 @@ def test_pictures_and_logs_can_count_steps():
         (hg.plot_gaps(run.history, by_steps=True), [0, 10, 20]),
     ):
         assert list(figure.axes[0].lines[0].get_xdata()) == steps
+
+
+def test_a_curve_is_measured_at_counts_that_grow():
+    run = hg.train(ring([1, 2]), steps=1500, check_every=10, curve=2)
+    assert [row.steps for row in run.history] == [0, 10, 32, 100, 316, 1000, 1500]
+    assert {row.greedy_return for row in run.history} == {None}
