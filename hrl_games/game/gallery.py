@@ -7,6 +7,7 @@ from hrl_games.core.errors import InputError
 from hrl_games.core.limits import require_memory
 from hrl_games.game.game import FeudalGame
 from hrl_games.game.goals import OnGoal
+from hrl_games.game.terms import ByOutcome
 from hrl_games.worlds.world import World
 
 GALLERY: dict[str, str] = {
@@ -14,6 +15,8 @@ GALLERY: dict[str, str] = {
     "two_equilibria": "Two strict equilibria; one is worse for the manager in every entry.",
     "nash_not_stackelberg": "One pure equilibrium, and a commitment that earns more.",
     "no_pure_equilibrium": "No pure pair meets Definition 1.",
+    "contract": "A principal picks a bonus, and the cheapest that buys effort rests on a tie.",
+    "costly_goals": "Each goal has a cost, so the manager gives the better one only at need.",
 }
 """Each game's name, and what it shows."""
 
@@ -27,12 +30,52 @@ _TABLES = {
 
 
 def gallery_game(name: str) -> FeudalGame:
-    """A game of `GALLERY`. Each has two states, which are also its goals, and two actions."""
+    """A game of `GALLERY`. Each has one or two states, and two actions."""
     if name not in GALLERY:
         raise InputError(f"the gallery has {', '.join(GALLERY)}; got {name!r}")
+    if name == "contract":
+        return _contract()
+    if name == "costly_goals":
+        return _costly_goals()
     to_second, rewards = map(np.array, _TABLES[name])
     world = World.from_arrays(np.stack([1 - to_second, to_second], axis=-1), rewards, [1, 0])
     return FeudalGame(world, OnGoal([0, 1]), period=2, manager_discount=0.9, worker_discount=0.9)
+
+
+def _contract() -> FeudalGame:
+    """Moral hazard. A goal is the bonus paid for a success, and the actions are shirk and work."""
+    bonus, effort, chance = np.array([0, 2, 3]), np.array([0, 1]), np.array([0.25, 0.75])
+    world = World(
+        state=[0, 0, 0, 0],
+        action=[0, 0, 1, 1],
+        probability=np.stack([1 - chance, chance], axis=1).ravel(),
+        next_state=[0, 0, 0, 0],
+        reward=[0, 8, 0, 8],
+        terminated=[False] * 4,
+        start=[1],
+        n_actions=2,
+    )
+    return FeudalGame(
+        world,
+        (np.outer(bonus, chance) - effort)[None],
+        period=1,
+        manager_discount=0.9,
+        worker_discount=0.9,
+        manager_reward=ByOutcome(-np.outer(bonus, world.reward > 0)),
+    )
+
+
+def _costly_goals() -> FeudalGame:
+    """A machine runs or is broken. The worker is paid to do as it is told: leave or service it."""
+    transitions = [[[0.75, 0.25], [1, 0]], [[0, 1], [1, 0]]]
+    return FeudalGame(
+        World.from_arrays(transitions, rewards=[[4, 4], [0, 0]], start=[1, 0]),
+        [np.eye(2)] * 2,
+        period=1,
+        manager_discount=0.9,
+        worker_discount=0.9,
+        manager_reward=[[[0], [-2]]],
+    )
 
 
 def random_game(

@@ -8,6 +8,7 @@ from hrl_games.analysis.checks.report import CHECKS
 from hrl_games.analysis.solvers.commitment import best_commitment
 from hrl_games.analysis.solvers.pure import pure_equilibria
 from hrl_games.game.gallery import GALLERY, gallery_game
+from hrl_games.storage.arrays import game_arrays, game_from_arrays
 from tests.games import one_state, playing, with_tables
 from tests.oracle import random_pair
 
@@ -21,17 +22,12 @@ def verdicts(report):
 @pytest.mark.parametrize("scales", [(1e9, 1), (1e-9, 1), (1, 1e9), (1, 1e-9), (1e-9, 1e9)])
 def test_scaling_rewards_changes_no_verdict(name, scales):
     game = gallery_game(name)
-    world, transitions = game.world, np.zeros((4, 2))
-    transitions[world.row, world.next_state] = world.probability
-    scaled = hg.FeudalGame(
-        hg.World.from_arrays(
-            transitions.reshape(2, 2, 2), scales[0] * world.expected_reward, [1, 0]
-        ),
-        scales[1] * game.worker_reward,
-        period=2,
-        manager_discount=0.9,
-        worker_discount=0.9,
-    )
+    arrays = game_arrays(game)
+    for key in arrays.keys() & {"reward", "manager_reward_by_outcome"}:
+        arrays[key] = scales[0] * arrays[key]
+    for key in arrays.keys() & {"worker_reward", "goal_reward"}:
+        arrays[key] = scales[1] * arrays[key]
+    scaled = game_from_arrays(arrays)
     for pair in [*pure_equilibria(game), best_commitment(game).pair, random_pair(game, 0)]:
         pair = hg.Pair(manager_policy=pair.manager_policy, worker_policy=pair.worker_policy)
         expected = verdicts(hg.check(game, with_tables(game, pair)))

@@ -4,6 +4,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import hrl_games as hg
 from hrl_games import InputError
 from hrl_games.game.gallery import GALLERY, gallery_game, random_game
 
@@ -11,8 +12,8 @@ REFERENCE = json.loads((Path(__file__).parents[1] / "data" / "small_games.json")
 
 
 def test_the_gallery_holds_the_reference_games():
-    assert list(GALLERY) == list(REFERENCE)
-    for name in GALLERY:
+    assert list(GALLERY) == [*REFERENCE, "contract", "costly_goals"]
+    for name in REFERENCE:
         game, expected = gallery_game(name), REFERENCE[name]["game"]
         world, transitions = game.world, np.zeros((4, 2))
         transitions[world.row, world.next_state] = world.probability
@@ -22,6 +23,38 @@ def test_the_gallery_holds_the_reference_games():
         assert game.worker_reward[:, :, 0].tolist() == expected["worker_reward"]
         for setting in ("period", "manager_discount", "worker_discount"):
             assert getattr(game, setting) == expected[setting]
+
+
+def equilibrium_values(game):
+    return [hg.check(game, pair).value.manager for pair in hg.pure_equilibria(game)]
+
+
+def test_the_cheapest_contract_that_buys_effort_rests_on_a_tie():
+    # Work gains the agent bonus / 2 - 1, so it shirks at 0, does not care at 2, and works at 3.
+    # The principal keeps 8 - bonus of each success, and a round is worth 1 / (1 - 0.9) times that.
+    game = gallery_game("contract")
+    at_two, shirking_at_two, at_three = 10 * 0.75 * 6, 10 * 0.25 * 6, 10 * 0.75 * 5
+    best, safe = hg.best_commitment(game), hg.best_commitment(game, ties="adverse")
+    assert (best.goals, safe.goals) == ((1,), (2,))
+    assert (best.lower, best.upper) == pytest.approx((at_two, at_two))
+    assert best.adverse_value == pytest.approx(shirking_at_two)
+    assert (safe.lower, safe.upper) == pytest.approx((at_three, at_three))
+    assert equilibrium_values(game) == pytest.approx([at_two, at_three])
+    assert hg.check(game, safe.pair).value.worker == pytest.approx(10 * (0.75 * 3 - 1))
+    assert hg.flat_optimum(game.world, 0.9) == pytest.approx(10 * 0.75 * 8)
+
+
+def test_a_costly_goal_is_given_only_at_need():
+    # The worker always obeys. If service waits for a breakdown, broken = -2 + 0.9 * running and
+    # running = 4 + 0.9 * (0.75 * running + 0.25 * broken). Constant service earns (4 - 2) / 0.1,
+    # and none earns 4 / (1 - 0.9 * 0.75). Both are less.
+    game, running = gallery_game("costly_goals"), (4 - 0.225 * 2) / (1 - 0.675 - 0.225 * 0.9)
+    best = hg.best_commitment(game)
+    assert best.goals == (0, 1)
+    assert (best.lower, best.upper, best.adverse_value) == pytest.approx([running] * 3)
+    assert equilibrium_values(game) == pytest.approx([running])
+    free = hg.FeudalGame(game.world, game.worker_reward, period=1, manager_discount=0.9)
+    assert hg.best_commitment(free).value == pytest.approx(4 / 0.1)
 
 
 def test_a_random_game_follows_its_seed_and_settings():

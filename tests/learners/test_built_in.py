@@ -123,7 +123,7 @@ def test_wolf_climbs_faster_when_losing():
     np.testing.assert_allclose(agent.policy()[0], 1 / 3 + np.array([0.10, -0.05, -0.05]))
 
 
-@pytest.mark.parametrize("name", hg.GALLERY)
+@pytest.mark.parametrize("name", [name for name in hg.GALLERY if name != "contract"])
 @pytest.mark.parametrize("goals", [[[0, 1], [1, 0]], [[0.75, 0.25], [0.5, 0.5]]])
 def test_the_all_goals_worker_learns_the_exact_best_response(name, goals):
     game = hg.gallery_game(name)
