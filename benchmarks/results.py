@@ -90,11 +90,12 @@ def mazes(*sizes):
 def sequence(games, seed, learner, keeps):
     """The steps for each task. If it `keeps` its table, the worker starts from the last task's."""
     found, worker = [], learner
-    for game in games:
+    for game, following in zip(games, [*games[1:], None], strict=True):
         steps, trainer = race(game, seed, first=2000, worker=worker)
         found.append(steps)
-        if keeps:
-            carried = {"initial": trainer.agents["worker"].q_table(), "optimism": None}
+        if keeps and following:
+            table = hg.carry_over(trainer.pair(), game, following, "worker").worker_q
+            carried = {"initial": table, "optimism": None}
             worker = type(learner)(**vars(learner) | carried)
     return found
 

@@ -31,6 +31,7 @@ from .experiments.suite.baselines import suite_baselines as suite_baselines
 from .experiments.suite.compare import compare as compare
 from .experiments.suite.standings import Standings as Standings
 from .experiments.sweeps.runner import run_sweep as run_sweep
+from .experiments.transfer import carry_over as carry_over
 from .game.defaults import default_game as default_game
 from .game.env import FeudalEnv as FeudalEnv
 from .game.gallery import GALLERY as GALLERY

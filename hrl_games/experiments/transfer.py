@@ -4,39 +4,64 @@ from pathlib import Path
 
 import numpy as np
 
-from hrl_games.core.arrays import Floats, Ints, rescaling
+from hrl_games.core.arrays import Bools, Floats, Ints, instance, rescaling
 from hrl_games.core.errors import InputError
 from hrl_games.experiments.matching import NEW, difference, goal_origins, state_origins
-from hrl_games.game.game import FeudalGame, Player
+from hrl_games.game.game import FeudalGame, Player, check_player
 from hrl_games.game.pair import Pair
 from hrl_games.storage.arrays import load_game, load_pair
 from hrl_games.storage.settings.file import game_beside
 
 
-def carried_pair(pair_file: Path, game: FeudalGame, player: Player, any_game: bool) -> Pair:
-    """The saved pair, with `player`'s arrays in the order of `game`'s states and goals.
+def carry_over(
+    pair: Pair, old: FeudalGame, new: FeudalGame, player: Player, *, any_game: bool = False
+) -> Pair:
+    """`player`'s half of a `pair` that was learned in `old`, for a start in `new`.
 
-    One from a game that differs is refused, unless `any_game` is set and the shapes fit. A pair's
-    file with no game beside it cannot be judged, and is taken as it is.
+    It is refused if the two games' states, actions or goals mean other things, unless `any_game` is
+    set and the shapes fit.
     """
+    instance("pair", pair, Pair)
+    instance("old", old, FeudalGame)
+    instance("new", new, FeudalGame)
+    check_player(player)
+    return _carried(pair, old, new, player, any_game, "the table", "pass any_game=True")
+
+
+def carried_pair(pair_file: Path, game: FeudalGame, player: Player, any_game: bool) -> Pair:
+    """The same from a file. One with no game beside it cannot be judged, and is taken as it is."""
     pair = load_pair(pair_file)
     if not (game_file := game_beside(pair_file)):
         return pair
-    old = load_game(game_file)
+    advice = f"add --{player}-from-any-game (the setting {player}.from_any_game)"
+    old, name = load_game(game_file), f"the table in {pair_file}"
+    return _carried(pair, old, game, player, any_game, name, advice)
+
+
+def _carried(
+    pair: Pair,
+    old: FeudalGame,
+    game: FeudalGame,
+    player: Player,
+    any_game: bool,
+    name: str,
+    advice: str,
+) -> Pair:
     origins, goals = state_origins(old.world, game.world), goal_origins(old, game)
     same_rows = origins is not None or old.n_states == game.n_states
     fits = same_rows and goals is not None and old.shape(player)[2:] == game.shape(player)[2:]
     if (fault := difference(old, game, player)) and not (any_game and fits):
-        advice = f"add --{player}-from-any-game (the setting {player}.from_any_game)"
         raise InputError(
-            f"the table in {pair_file} was learned in another game: {fault}"
+            f"{name} was learned in another game: {fault}"
             + f". To use it all the same, {advice}" * fits
         )
     origins = np.arange(game.n_states) if origins is None else origins
     assert goals is not None
     arrays = {}
     if (q := pair.q(old, player)) is not None:
-        arrays[f"{player}_q"] = _carried_table(q, old, origins, player)[:, goals]
+        arrays[f"{player}_q"] = table = _carried_table(q, old, origins, player)[:, goals]
+        if player == "worker":
+            table[_aimed_anew(old, game, origins, goals)] = q.max()
     if getattr(pair, f"{player}_policy") is not None:
         policy = pair.policy(old, player)[:, goals]
         arrays[f"{player}_policy"] = _carried_policy(policy, game, origins, player)
@@ -50,6 +75,18 @@ def _carried_table(q: Floats, old: FeudalGame, origins: Ints, player: Player) ->
     carried = q[origins]
     carried[origins == NEW] = q.max()
     return carried
+
+
+def _aimed_anew(old: FeudalGame, new: FeudalGame, origins: Ints, goals: Ints) -> Bools:
+    """[S, G] Where a goal of `new` points to a state that it did not point to in `old`.
+
+    The worker's values there are for another task: the old target, or none, and then they are 0.
+    It would not search, and its manager would learn to keep away.
+    """
+    if old.terms.aims is None or new.terms.aims is None:
+        return np.zeros(new.shape("manager"), bool)
+    before, after = old.terms.aims[np.ix_(origins, goals)], new.terms.aims
+    return np.asarray((after >= 0) & (origins[after] != before))
 
 
 def _carried_policy(policy: Floats, game: FeudalGame, origins: Ints, player: Player) -> Floats:

@@ -58,15 +58,23 @@ def test_a_task_fails_with_the_one_before_it(tmp_path):
 
 def test_the_example_is_the_papers_second_experiment(tmp_path):
     from hrl_games.experiments.paper.conditions import CONDITIONS
+    from hrl_games.experiments.paper.trial import run_trial
 
     example = Path(__file__).parents[2] / "examples" / "moved_target.toml"
     settings = hg.load_settings(example, {"sweep.seeds": 1, "training.episodes": 40})
     sweep, pairs = hg.run_sweep(settings, tmp_path, workers=1), {}
     for point, condition in ((0, CONDITIONS[0]), (5, CONDITIONS[1]), (1, CONDITIONS[2])):
-        manager, worker = condition.learners(pairs.get(condition.after))
-        run = hg.train(condition.game, 40, manager=manager, worker=worker)
-        pairs[condition.name] = run.pair
-        assert np.array_equal(sweep.curves(point, 0)[0], run.returns)
+        trial, pairs[condition] = run_trial(condition, 0, 40, pairs.get(condition.after))
+        assert np.array_equal(sweep.curves(point, 0)[0], trial.returns)
+
+
+def test_a_sweep_takes_pythons_values_as_a_single_setting_does():
+    task = {"world.green": (1, 8), "worker.step_size": hg.Schedule(1, 10, 0.5)}
+    settings = hg.load_settings(
+        {"sweep": {"tasks": [task], "grid": {"game.period": np.arange(2, 4)}}}
+    )
+    assert settings.sweep.grid == {"game.period": [2, 3]}
+    assert hg.load_settings(None, settings.sweep.tasks[0]) == hg.load_settings(None, task)
 
 
 def test_carry_needs_tasks(tmp_path):

@@ -206,3 +206,19 @@ def test_other_allowed_goals_make_another_game():
     game = hg.random_game()
     assert difference(game, designed(game, ["allowed"])) == "it allowed other goals"
     assert difference(game, designed(game, ["manager_reward"])) is None
+
+
+def test_the_worker_searches_again_where_a_goal_points_elsewhere():
+    """Two rooms. The target moves to the other one, and the way between them stays."""
+    rows = "S..#...\n.......\n...#..G", "S..#...\n.......\nG..#..."
+    old, new = (hg.default_game(hg.World.from_map(each), design="options") for each in rows)
+    learned = np.random.default_rng(0).random(old.shape("worker"))
+    carried = hg.carry_over(hg.Pair(worker_q=learned), old, new, "worker").worker_q
+    start, target, east = 0, 0, new.terms.names.index("leave to the east")
+    assert (old.allowed[start, target], new.allowed[start, target]) == (False, True)
+    assert (carried[start, target] == learned.max()).all()
+    np.testing.assert_array_equal(carried[start, east], learned[start, east])
+    same = hg.carry_over(hg.Pair(worker_q=learned), old, old, "worker").worker_q
+    np.testing.assert_array_equal(same, learned)
+    with pytest.raises(hg.InputError, match="another game: its map was different"):
+        hg.carry_over(hg.Pair(worker_q=learned), old, hg.four_rooms(), "worker")

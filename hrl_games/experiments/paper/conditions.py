@@ -1,95 +1,113 @@
-"""What the study trains: the games, the learners, and what a retraining keeps."""
+"""What the study trains. Each condition is the last of a sequence of tasks, as in a sweep."""
 
-from dataclasses import dataclass, replace
-from functools import cache
+import json
+from dataclasses import dataclass
+from functools import cache, cached_property
+from typing import Any, TypeAlias
 
-from hrl_games.game.game import FeudalGame
-from hrl_games.game.pair import Pair
-from hrl_games.game.presets import FIRST_ROOM_CORNERS, flat_game, four_rooms
-from hrl_games.learners.all_goals import AllGoalsQ
-from hrl_games.learners.exploration import EpsilonGreedy
-from hrl_games.learners.q_learning import QLearning
+from hrl_games.experiments.games import build_game
+from hrl_games.game.game import PLAYERS, FeudalGame
+from hrl_games.game.presets import FIRST_ROOM_CORNERS
 from hrl_games.learners.schedules import Schedule
-from hrl_games.worlds.layout import Tile
+from hrl_games.storage.settings.file import load_settings
+from hrl_games.storage.settings.grid import Point, points_of
+from hrl_games.storage.settings.model import Settings
+
+Task: TypeAlias = dict[str, Any]
+"""Settings, by dotted key."""
+_Decay: TypeAlias = tuple[float, float, float]
 
 FIRST_GREEN, MOVED_GREEN = (8, 8), (1, 8)
 PERIODS = {"enter": 5, "on": 3}
 """The two readings of "has reached the goal", each with its period."""
 
-_FIRST_ROOM = tuple((x, y) for y in range(1, 9) for x in range(1, 9))
+_FIRST_ROOM = [(x, y) for y in range(1, 9) for x in range(1, 9)]
+_MOVED = {"world.green": MOVED_GREEN}
 
 
-def _epsilon(start: float, scale: float, power: float = 1) -> EpsilonGreedy:
-    return EpsilonGreedy(Schedule(start, scale, power))
+def _task(rule: str) -> Task:
+    return {
+        "world.green": FIRST_GREEN,
+        "game.goals": FIRST_ROOM_CORNERS,
+        "game.rule": rule,
+        "game.period": PERIODS[rule],
+    }
 
 
-def _q(
-    step: tuple[float, float, float],
-    exploration: EpsilonGreedy,
-    optimism: float,
-    kind: type[QLearning] = QLearning,
-) -> QLearning:
-    return kind(step_size=Schedule(*step), exploration=exploration, optimism=optimism)
+def _seat(player: str, step: _Decay, epsilon: _Decay, optimism: float) -> Task:
+    own = {"step_size": Schedule(*step), "epsilon": Schedule(*epsilon), "optimism": optimism}
+    return {f"{player}.{key}": value for key, value in own.items()}
 
 
-# Each is (manager, worker). All were tuned on seeds from 1,000 up, which the study does not use.
-_DEFAULT = QLearning(), QLearning()
-_RETRAINING = (
-    _q((0.2, 60, 0.9), _epsilon(0.1, 20), 0.6),
-    _q((0.4, 1000, 0.6), _epsilon(0.08, 50_000), 1.0),
-)
-_FLAT = QLearning(), _q((1, 1000, 0.6), _epsilon(0.1, 100), 1.0)
-_ALL_GOALS = _q((0.22, 60, 0.9), _epsilon(0.2, 30, 1.1), 0.9), AllGoalsQ()
-_MANY_GOALS = (
-    _q((0.6, 30, 0.9), _epsilon(0.1, 30, 1.1), 1.0),
-    _q((0.8, 1000, 0.6), _epsilon(0.02, 300), 0.7, AllGoalsQ),
-)
+# All were tuned on seeds from 1,000 up, which the study does not use.
+_RETRAINING = {
+    **_seat("manager", (0.2, 60, 0.9), (0.1, 20, 1), 0.6),
+    **_seat("worker", (0.4, 1000, 0.6), (0.08, 50_000, 1), 1.0),
+}
+_FLAT = {
+    "world.green": FIRST_GREEN,
+    "game.flat": True,
+    **_seat("worker", (1, 1000, 0.6), (0.1, 100, 1), 1.0),
+}
+_ALL_GOALS = {
+    **_seat("manager", (0.22, 60, 0.9), (0.2, 30, 1.1), 0.9),
+    "worker.learner": "all-goals",
+}
+_MANY_GOALS = {
+    "game.goals": _FIRST_ROOM,
+    **_seat("manager", (0.6, 30, 0.9), (0.1, 30, 1.1), 1.0),
+    **_seat("worker", (0.8, 1000, 0.6), (0.02, 300, 1), 0.7),
+    "worker.learner": "all-goals",
+}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Condition:
     """One row of the study."""
 
     name: str
-    rule: str | None
-    """A key of `PERIODS`, or `None` for flat Q-learning."""
-    players: tuple[QLearning, QLearning] = _DEFAULT
-    green: Tile = FIRST_GREEN
-    goals: tuple[Tile, ...] = FIRST_ROOM_CORNERS
-    after: str | None = None
-    """The condition whose worker's table it starts from. Counts and schedules start again."""
-    keeps_manager: bool = False
+    task: Task
+    after: "Condition | None" = None
+    """The task before it."""
     seed_step: int = 1
     """A slow condition runs only on the seeds that are multiples of this."""
 
     @property
+    def tasks(self) -> list[Task]:
+        """The `sweep.tasks` that end in this one."""
+        return [*(self.after.tasks if self.after else ()), self.task]
+
+    @cached_property
+    def point(self) -> Point:
+        """Its settings, and the players whose tables it takes from the task before."""
+        return points_of(load_settings({"sweep": {"tasks": self.tasks}}))[-1]
+
+    @property
+    def rule(self) -> str | None:
+        """A key of `PERIODS`, or `None` for flat Q-learning."""
+        return self.point.settings.game.rule
+
+    @cached_property
     def game(self) -> FeudalGame:
-        return _game(self.rule, self.green, self.goals)
+        settings = self.point.settings
+        return _game(json.dumps({"world": settings.world.given(), "game": settings.game.given()}))
 
     @property
     def settles(self) -> bool:
         """Whether it is a hierarchy of two plain Q-learners."""
-        return self.rule is not None and all(type(each) is QLearning for each in self.players)
-
-    def learners(self, earlier: Pair | None) -> tuple[QLearning, QLearning]:
-        """The manager and the worker, given the pair that the condition `after` ended with."""
-        manager, worker = self.players
-        if earlier is not None:
-            worker = replace(worker, initial=earlier.worker_q, optimism=None)
-            if self.keeps_manager:
-                manager = replace(manager, initial=earlier.manager_q, optimism=None)
-        return manager, worker
+        seats = map(self.point.settings.seat, PLAYERS)
+        return self.rule is not None and all(seat.learner is None for seat in seats)
 
 
 def _reading(rule: str) -> tuple[Condition, ...]:
-    first = Condition(f"{rule}: first task", rule)
-    second = Condition(f"{rule}: second task from scratch", rule, green=MOVED_GREEN)
-    retrained = replace(second, after=first.name)
+    first = Condition(f"{rule}: first task", _task(rule))
+    second = first.task | _MOVED
+    worker_kept = second | {"worker.carry": True}
     return (
         first,
-        second,
-        replace(retrained, name=f"{rule}: retrained, both kept", keeps_manager=True),
-        replace(retrained, name=f"{rule}: retrained, worker kept", players=_RETRAINING),
+        Condition(f"{rule}: second task from scratch", second),
+        Condition(f"{rule}: retrained, both kept", worker_kept | {"manager.carry": True}, first),
+        Condition(f"{rule}: retrained, worker kept", worker_kept | _RETRAINING, first),
     )
 
 
@@ -97,21 +115,18 @@ CONDITIONS = (
     *_reading("enter"),
     Condition(
         "retraining's settings: second task from scratch",
-        "enter",
-        _RETRAINING,
-        MOVED_GREEN,
+        _task("enter") | _MOVED | _RETRAINING,
         seed_step=5,
     ),
     *_reading("on"),
-    Condition("flat: first task", None, _FLAT),
-    Condition("flat: second task", None, _FLAT, MOVED_GREEN),
-    Condition("all goals: 4 goals", "enter", _ALL_GOALS),
-    Condition("all goals: 64 goals", "enter", _MANY_GOALS, goals=_FIRST_ROOM, seed_step=25),
+    Condition("flat: first task", _FLAT),
+    Condition("flat: second task", _FLAT | _MOVED),
+    Condition("all goals: 4 goals", _task("enter") | _ALL_GOALS),
+    Condition("all goals: 64 goals", _task("enter") | _MANY_GOALS, seed_step=25),
 )
 
 
 @cache
-def _game(rule: str | None, green: Tile, goals: tuple[Tile, ...]) -> FeudalGame:
-    if rule is None:
-        return flat_game(_game("enter", green, goals).world)
-    return four_rooms(green=green, goals=goals, rule=rule, period=PERIODS[rule])
+def _game(settings: str) -> FeudalGame:
+    """Conditions on one game share it, and what is computed for it."""
+    return build_game(Settings.model_validate_json(settings))[0]

@@ -69,7 +69,7 @@ def figure(trials: list[Trial]) -> Figure:
     picture = Figure(figsize=(11, 7), layout="constrained")
     for rule, row in zip(PERIODS, picture.subplots(2, 2, sharex=True, sharey=True), strict=True):
         for green, axes in zip((FIRST_GREEN, MOVED_GREEN), row, strict=True):
-            names = [c.name for c in CONDITIONS if c.green == green]
+            names = [c.name for c in CONDITIONS if c.task["world.green"] == green]
             names = [name for name in names if name.partition(":")[0] in (rule, "flat")]
             shown = [trial for trial in trials if trial.condition in names]
             curves = {name: [t.returns for t in shown if t.condition == name] for name in names}

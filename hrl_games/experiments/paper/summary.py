@@ -7,10 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from hrl_games.experiments.paper.conditions import CONDITIONS, PERIODS, Condition
+from hrl_games.experiments.paper.conditions import CONDITIONS, Condition
 from hrl_games.experiments.paper.trial import MAX_STEPS, PAPER_RETURN, Trial
+from hrl_games.experiments.seats import build_learner
 from hrl_games.game.game import PLAYERS
 from hrl_games.learners.protocol import Seat
+from hrl_games.learners.q_learning import QLearning
 from hrl_games.storage.statistics import bootstrap
 
 
@@ -63,7 +65,7 @@ def summarise(trials: Sequence[Trial], episodes: int) -> dict[str, Any]:
         _saving(groups, condition, against, episodes)
         for condition in CONDITIONS
         if condition.after
-        for against in (f"{condition.rule}: second task from scratch", condition.after)
+        for against in (f"{condition.rule}: second task from scratch", condition.after.name)
     ]
     return {
         "seeds": len(groups[CONDITIONS[0].name]),
@@ -137,17 +139,19 @@ def _settings(condition: Condition) -> dict[str, Any]:
     game = condition.game
     settings: dict[str, Any] = {
         "start": game.world.describe(int(game.world.start.argmax())),
-        "green": condition.green,
+        "green": condition.task["world.green"],
         "max_steps": MAX_STEPS,
         "rule": condition.rule,
-        "goals": condition.goals if condition.rule in PERIODS else None,
+        "goals": condition.task.get("game.goals"),
         "period": game.period,
-        "tables_from": condition.after,
+        "tables_from": condition.after and condition.after.name,
     }
     for player in PLAYERS if condition.rule else PLAYERS[1:]:
-        learner, seat = condition.players[PLAYERS.index(player)], Seat(game, player)
+        seat = Seat(game, player)
+        learner = build_learner(condition.point.settings.seat(player), seat)
+        assert isinstance(learner, QLearning)
         exploration = learner.exploration_in(seat)
-        kept = condition.after and (player == "worker" or condition.keeps_manager)
+        kept = player in condition.point.carries
         settings[player] = {
             "learner": type(learner).__name__,
             "discount": getattr(game, f"{player}_discount"),

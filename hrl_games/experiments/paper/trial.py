@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field
 from functools import cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 import numpy as np
@@ -9,11 +11,15 @@ import numpy as np
 from hrl_games.analysis.checks.check import Checker, Examination
 from hrl_games.analysis.values.returns import optimal_return
 from hrl_games.core.arrays import Bools, Floats
+from hrl_games.core.files import write_files
 from hrl_games.experiments.paper.conditions import CONDITIONS, Condition
 from hrl_games.experiments.paper.watcher import action_losses, watch
+from hrl_games.experiments.seats import build_learner
+from hrl_games.experiments.sweeps.tasks import handed_on, starting_from
 from hrl_games.game.game import FeudalGame
 from hrl_games.game.pair import Pair
-from hrl_games.learners.protocol import Agent, Seat
+from hrl_games.learners.protocol import Agent, Learner, Seat
+from hrl_games.storage.settings.file import anchored
 from hrl_games.training.plan import Plan
 from hrl_games.training.run import follow
 from hrl_games.training.settling.stopping import Settling
@@ -82,12 +88,12 @@ class _Bound(NamedTuple):
 
 
 def run_seed(seed: int, episodes: int) -> list[Trial]:
-    pairs: dict[str | None, Pair] = {}
+    pairs: dict[Condition | None, Pair] = {}
     trials = []
     for condition in CONDITIONS:
         if seed % condition.seed_step == 0:
             earlier = pairs.get(condition.after)
-            trial, pairs[condition.name] = run_trial(condition, seed, episodes, earlier)
+            trial, pairs[condition] = run_trial(condition, seed, episodes, earlier)
             trials.append(trial)
     return trials
 
@@ -98,7 +104,7 @@ def run_trial(
     """The trial, and the pair that its episodes left, which is what a retraining starts from."""
     game = condition.game
     judge = _judge(game)
-    manager, worker = condition.learners(earlier)
+    manager, worker = _learners(condition, earlier, judge)
     # Following returns down to 49 takes longer, and only the "on" reading levels off there.
     slack = _ROUND_OFF + (judge.optimum - PAPER_RETURN if condition.rule == "on" else 0)
     leader = manager.bind(judge.manager)
@@ -131,6 +137,19 @@ def run_trial(
         settled=_settle(trainer) if condition.settles else None,
     )
     return trial, pair
+
+
+def _learners(condition: Condition, earlier: Pair | None, judge: _Judge) -> list[Learner]:
+    """Those that a sweep would build for this task, after one that ended with `earlier`."""
+    point, handed = condition.point, {}
+    if condition.after and earlier:
+        handed = handed_on(condition.after.game, earlier, point.carries)
+    settings, files = starting_from(point, handed)
+    with TemporaryDirectory(prefix="hrl-games-") as scratch:
+        write_files(Path(scratch), files)
+        settings = anchored(settings, Path(scratch))
+        seats = judge.manager, judge.worker
+        return [build_learner(settings.seat(seat.player), seat) for seat in seats]
 
 
 def _settle(trainer: Trainer) -> AfterSettling:

@@ -99,7 +99,7 @@ def _do_job(job: Job, scratch: Path) -> Finished | Arrays:
     result = experiment.result(run)
     files = _run_folder(experiment, result, scratch / "run") if job.keep else {}
     if job.heirs and not job.keep:
-        files = handed_on(result, job.heirs)
+        files = handed_on(game, result.pair, job.heirs)
     curves = curve_arrays(run.returns, run.history, run.lengths)
     resolved = bundled(result.settings)[0]
     return Finished(finished_row(result.to_dict()), curves, files, resolved.given())

@@ -3,10 +3,11 @@
 import io
 
 from hrl_games.core.npz import npz
-from hrl_games.experiments.experiment import Result
-from hrl_games.game.game import Player
+from hrl_games.game.game import FeudalGame, Player
+from hrl_games.game.pair import Pair
 from hrl_games.storage.arrays import game_arrays
 from hrl_games.storage.settings.file import GAME, INPUTS, PAIR
+from hrl_games.storage.settings.grid import Point
 from hrl_games.storage.settings.model import Settings
 from hrl_games.storage.sweep_folder import SavedSweep
 
@@ -20,13 +21,13 @@ def heirs(saved: SavedSweep, point: int) -> tuple[Player, ...]:
     return saved.points[point + 1].carries if point + 1 < len(saved.points) else ()
 
 
-def handed_on(result: Result, players: tuple[Player, ...]) -> dict[str, bytes]:
+def handed_on(game: FeudalGame, pair: Pair, players: tuple[Player, ...]) -> dict[str, bytes]:
     """The files from which the next task starts."""
-    arrays = result.pair.arrays()
+    arrays = pair.arrays()
     names = [f"{player}_{kind}" for player in players for kind in ("q", "policy")]
     files = {}
     for name, held in (
-        (GAME, game_arrays(result.game)),
+        (GAME, game_arrays(game)),
         (PAIR, {name: arrays[name] for name in names if name in arrays}),
     ):
         write = npz(held)
@@ -36,12 +37,17 @@ def handed_on(result: Result, players: tuple[Player, ...]) -> dict[str, bytes]:
     return files
 
 
-def starting_from_earlier(saved: SavedSweep, run: RunKey) -> tuple[Settings, dict[str, bytes]]:
-    """The settings of a `run` that carries tables on, and the files that they name."""
-    point, folder = saved.points[run[0]], saved.run_folder(run[0] - 1, run[1])
+def starting_from(point: Point, handed: dict[str, bytes]) -> tuple[Settings, dict[str, bytes]]:
+    """The settings of a task that starts from what was `handed_on`, and their files."""
     changes = {f"{player}.initial_from": f"{_CARRIED}/{PAIR}" for player in point.carries}
-    files = {f"{_CARRIED}/{name}": (folder / name).read_bytes() for name in (GAME, PAIR)}
-    return point.settings.changed(changes), files
+    return point.settings.changed(changes), {f"{_CARRIED}/{name}": handed[name] for name in handed}
+
+
+def starting_from_earlier(saved: SavedSweep, run: RunKey) -> tuple[Settings, dict[str, bytes]]:
+    """The same for a `run` of a sweep, whose earlier task has left its files in a folder."""
+    folder = saved.run_folder(run[0] - 1, run[1])
+    handed = {name: (folder / name).read_bytes() for name in (GAME, PAIR)}
+    return starting_from(saved.points[run[0]], handed)
 
 
 def with_lost_tables(saved: SavedSweep, runs: set[RunKey]) -> set[RunKey]:

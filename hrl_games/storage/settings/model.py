@@ -8,6 +8,7 @@ from numbers import Real
 from pathlib import Path
 from typing import Annotated, Any, Self, TypeAlias
 
+import numpy as np
 from pydantic import (
     AfterValidator,
     BeforeValidator,
@@ -222,7 +223,19 @@ class CheckSettings(Section):
 
 
 def _grid(table: Any) -> Any:
-    return dotted(table) if isinstance(table, Mapping) else table
+    return dotted(_plain(table)) if isinstance(table, Mapping) else table
+
+
+def _plain(value: Any) -> Any:
+    """`value` as a file would hold it, so that a sweep takes what a single setting does."""
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist()
+    if isinstance(value, Mapping) or hasattr(value, "_asdict"):  # such as a `Schedule`
+        table = value if isinstance(value, Mapping) else value._asdict()
+        return {key: _plain(part) for key, part in table.items()}
+    if isinstance(value, tuple | list):
+        return [_plain(part) for part in value]
+    return str(value) if isinstance(value, Path) else value
 
 
 Changes: TypeAlias = Annotated[dict[str, JsonValue], BeforeValidator(_grid)]

@@ -36,7 +36,8 @@ def test_the_watcher_agrees_with_the_exact_greedy_return(limit):
 def test_a_trial_is_an_ordinary_run_and_converges_where_the_greedy_return_does():
     condition = BY_NAME["flat: first task"]
     trial, pair = run_trial(condition, seed=3, episodes=150, widest=1)
-    run = hg.train(condition.game, 150, seed=3, worker=condition.players[1], check_every=1)
+    changes = {"seed": 3, "training.episodes": 150, "training.check_every": 1}
+    run = hg.run_experiment(condition.point.settings.changed(changes))
     np.testing.assert_array_equal(pair.worker_q, run.pair.worker_q)
     last_bad = max(point.episode for point in run.history if point.greedy_return < 59 - 1e-9)
     assert trial.converged_at == last_bad + 1
@@ -87,7 +88,16 @@ def test_the_control_has_the_first_experiments_settings():
             BY_NAME[f"{rule}: first task"],
             BY_NAME[f"{rule}: second task from scratch"],
         )
-        assert (control.players, control.after) == (first.players, None)
+        assert (control.task, control.after) == (first.task | {"world.green": (1, 8)}, None)
+
+
+def test_a_retraining_is_the_second_task_of_a_sweep(tmp_path):
+    condition = BY_NAME["enter: retrained, worker kept"]
+    sweep = {"tasks": condition.tasks, "seeds": 1}
+    saved = hg.run_sweep({"training": {"episodes": 100}, "sweep": sweep}, tmp_path, workers=1)
+    trial, _ = run_trial(condition, 0, 100, run_trial(condition.after, 0, 100)[1])
+    np.testing.assert_array_equal(trial.returns, saved.curves(1, 0)[0])
+    assert trial.returns.any()
 
 
 def test_the_command(tmp_path, capsys):
