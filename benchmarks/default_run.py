@@ -20,13 +20,7 @@ GENERATED = {
     "6 states, with ties": {"levels": 3},
     "7 states, T = 3, episodes that end": {"n_states": 7, "period": 3, "termination": 0.05},
 }
-WORLDS = (
-    "Taxi-v4",
-    "MiniGrid-DoorKey-8x8-v0",
-    "MiniGrid-FourRooms-v0",
-    "FrozenLake8x8-v1",
-    "classic-four-rooms",
-)
+WORLDS = ("Taxi-v4", "MiniGrid-DoorKey-8x8-v0", "MiniGrid-FourRooms-v0")
 
 
 def timed(function):

@@ -2,7 +2,7 @@
 
     python -m benchmarks.designs
 
-It prints Markdown tables. None of these worlds played a part in choosing the designs' defaults.
+It prints Markdown tables.
 """
 
 from functools import partial
@@ -12,7 +12,7 @@ import numpy as np
 import hrl_games as hg
 from benchmarks.worlds import header, row, timed
 
-DESIGNS, SEEDS = ("options", "relative"), range(100, 105)
+DESIGNS, SEEDS = ("options", "relative"), range(5)
 WORLDS = {
     "Minigrid FourRooms": ("MiniGrid-FourRooms-v0", {}),
     "LavaCrossingS9N2": ("MiniGrid-LavaCrossingS9N2-v0", {}),
@@ -26,12 +26,10 @@ WORLDS = {
 
 
 def learning(game: hg.FeudalGame) -> list[str]:
-    """The best commitment's value, and the median after 5,000 episodes and with `until`."""
-    checker, values = hg.Checker(game), [hg.best_commitment(game, budget=10**9).value]
-    for until in (None, "nash.start"):
-        pairs = (hg.train(game, seed=seed, until=until).pair for seed in SEEDS)
-        values.append(np.median([checker.examine(pair).value.manager for pair in pairs]))
-    return [f"{value:.3g}" for value in values]
+    """The best commitment's value, and the median after 5,000 episodes."""
+    checker, pairs = hg.Checker(game), (hg.train(game, seed=seed).pair for seed in SEEDS)
+    trained = np.median([checker.examine(pair).value.manager for pair in pairs])
+    return [f"{value:.3g}" for value in (hg.best_commitment(game, budget=10**9).value, trained)]
 
 
 def open_field(size: int, **options: float) -> hg.World:
@@ -40,7 +38,7 @@ def open_field(size: int, **options: float) -> hg.World:
 
 
 def main() -> None:
-    header("world", "flat optimum", *(f"{design}: best, trained, with until" for design in DESIGNS))
+    header("world", "flat optimum", *(f"{design}: best, trained" for design in DESIGNS))
     for name, (world_id, options) in WORLDS.items():
         world = hg.load_world(world_id, **options)
         games = [hg.default_game(world, design=design) for design in DESIGNS]

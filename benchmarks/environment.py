@@ -26,7 +26,9 @@ def main():
     games = {
         "Four Rooms": hg.four_rooms(),
         "260 goals, T = 10": hg.four_rooms(goals="all", period=10),
-        "Taxi, rainy": hg.default_game(hg.load_world("Taxi-v4", is_rainy=True), goals="regions"),
+        "Taxi, rainy": hg.default_game(
+            hg.load_world("Taxi-v4", is_rainy=True), goals="regions", period=2
+        ),
     }
     rates = {name: rate(hg.FeudalEnv(game)) for name, game in games.items()}
     rows = [(name, f"{r:,.0f}", f"{peer:,.0f}", f"{r / peer:.2f}x") for name, r in rates.items()]

@@ -9,6 +9,7 @@ from functools import partial
 import numpy as np
 
 import hrl_games as hg
+from hrl_games.worlds.graph import live_outcomes
 
 
 def array_world(seed: int, rewards: str, branching: int = 3, ending: float = 0.0) -> hg.World:
@@ -35,8 +36,22 @@ def array_world(seed: int, rewards: str, branching: int = 3, ending: float = 0.0
     )
 
 
+def guided(world: hg.World, design: str = "paper") -> hg.FeudalGame:
+    """A game whose worker is told at each step whether it heads for its goal."""
+    return hg.default_game(world, design=design, rule="toward")
+
+
+def shared(world: hg.World) -> hg.FeudalGame:
+    """A game whose worker shares the world's reward, which is worth ten lifetimes of goals."""
+    live = live_outcomes(world)
+    rewards, discount = world.reward[live], 0.99 if world.terminated[live].any() else 0.95
+    size = min(size for size in (abs(rewards.max()), np.ptp(rewards)) if size > 0)
+    goals = {"goals": "target+start", "world_weight": 10 / (1 - discount) / size}
+    return hg.default_game(world, period=2, worker_discount=discount, **goals)
+
+
 def array_game(seed: int, **options: object) -> hg.FeudalGame:
-    return hg.default_game(array_world(seed, **options))
+    return shared(array_world(seed, **options))
 
 
 def random_game(seed: int, termination: float = 0.0) -> hg.FeudalGame:
@@ -53,10 +68,12 @@ def lake(seed: int, costs: bool, design: str = "paper") -> hg.FeudalGame:
         success_rate=float(rng.choice([1 / 3, 0.6, 0.8])),
         reward_schedule=(1, -0.2, -0.01) if costs else (1, 0, 0),
     )
-    return hg.default_game(world, design=design)
+    return guided(world, design)
 
 
-def maze(seed: int, slips: bool, costs: bool, ends: bool = True, **game: object) -> hg.FeudalGame:
+def maze(
+    seed: int, slips: bool, costs: bool, ends: bool = True, design: str | None = None
+) -> hg.FeudalGame:
     rng = np.random.default_rng(seed)
     rows = _rows(rng, int(rng.integers(6, 12)), ".#L", (0.8, 0.15, 0.05))
     world = hg.World.from_map(
@@ -66,7 +83,7 @@ def maze(seed: int, slips: bool, costs: bool, ends: bool = True, **game: object)
         lava_reward=-float(rng.choice([1, 10])) * costs,
         target_ends=ends,
     )
-    return hg.default_game(world, **game)
+    return guided(world, design) if design else shared(world)
 
 
 def room(seed: int, slips: bool, costs: bool) -> hg.FeudalGame:
@@ -102,15 +119,15 @@ KINDS: dict[str, Callable[[int], hg.FeudalGame]] = {
     "lakes": partial(lake, costs=False),
     "lakes, costs": partial(lake, costs=True),
     "lakes, options": partial(lake, costs=False, design="options"),
-    "slippery maps, costs": partial(maze, slips=True, costs=True),
+    "slippery maps, costs": partial(maze, slips=True, costs=True, design="paper"),
     "slippery maps, endless": partial(maze, slips=True, costs=False, ends=False),
-    'slippery maps, `"enter"`': partial(maze, slips=True, costs=False, rule="enter"),
+    'slippery maps, `"enter"`': partial(maze, slips=True, costs=False),
     "slippery maps, options": partial(maze, slips=True, costs=True, design="options"),
     "slippery maps, relative": partial(maze, slips=True, costs=False, design="relative"),
     "slippery rooms, the paper's game": partial(room, slips=True, costs=False),
     "deterministic rooms, costs": partial(room, slips=False, costs=True),
     "deterministic arrays, lopsided": partial(array_game, rewards="lopsided", branching=1),
     "deterministic arrays, costs": partial(array_game, rewards="costs", branching=1),
-    "deterministic maps, costs": partial(maze, slips=False, costs=True, rule="enter"),
+    "deterministic maps, costs": partial(maze, slips=False, costs=True),
     "deterministic maps, relative": partial(maze, slips=False, costs=True, design="relative"),
 }

@@ -1,6 +1,6 @@
 """How quickly worlds load, and how well the default game is learned on them.
 
-    python -m benchmarks.worlds [loading] [learning] [others] [shared]
+    python -m benchmarks.worlds [loading] [exact] [chance]
 
 Each part prints a Markdown table. Times are CPU seconds, with everything imported and compiled.
 """
@@ -19,31 +19,41 @@ import hrl_games as hg
 from hrl_games.worlds.graph import live_states
 
 LIVE_STATES = {"MiniGrid-DoorKey-8x8-v0": 9_152, "MiniGrid-DoorKey-16x16-v0": 357_680}
-STANDARD = (
-    "FrozenLake-v1",
-    "CliffWalking-v1",
-    "Taxi",
-    "MiniGrid-Empty-8x8-v0",
-    "MiniGrid-DoorKey-5x5-v0",
-)
-OTHERS: tuple[tuple[str, dict[str, Any]], ...] = (
-    ("FrozenLake8x8-v1", {}),
-    ("Taxi", {"is_rainy": True}),
-    ("MiniGrid-FourRooms-v0", {}),
-    ("MiniGrid-LavaCrossingS9N2-v0", {}),
-    ("MiniGrid-MazeS11-v0", {}),
-    ("MiniGrid-DoorKey-8x8-v0", {}),
-    ("MiniGrid-KeyCorridorS3R2-v0", {}),
-    ("MiniGrid-MultiRoom-N4-S5-v1", {}),
-    ("MiniGrid-GoToDoor-6x6-v0", {}),
-    ("MiniGrid-UnlockPickup-v0", {}),
-    ("MiniGrid-PutNear-6x6-N2-v1", {}),
-    ("classic-four-rooms", {"moves": "turning", "slip": 0.1, "step_reward": -0.01}),
-    ("CliffWalkingSlippery-v1", {}),
-    ("classic-four-rooms", {"target_ends": False}),
-)
-"""Only the last two, and the random arrays, played a part in choosing the defaults."""
-SEEDS = range(100, 120)
+Worlds = dict[str, tuple[str, dict[str, Any]]]
+EXACT: Worlds = {
+    "CliffWalking": ("CliffWalking-v1", {}),
+    "Empty-8x8": ("MiniGrid-Empty-8x8-v0", {}),
+    "GoToDoor-6x6": ("MiniGrid-GoToDoor-6x6-v0", {}),
+    "LavaCrossingS9N2": ("MiniGrid-LavaCrossingS9N2-v0", {}),
+    "Taxi": ("Taxi", {}),
+    "DoorKey-5x5": ("MiniGrid-DoorKey-5x5-v0", {}),
+    "DoorKey-8x8": ("MiniGrid-DoorKey-8x8-v0", {}),
+    "Minigrid FourRooms": ("MiniGrid-FourRooms-v0", {}),
+    "MazeS11": ("MiniGrid-MazeS11-v0", {}),
+    "KeyCorridorS3R2": ("MiniGrid-KeyCorridorS3R2-v0", {}),
+    "MultiRoom-N4-S5": ("MiniGrid-MultiRoom-N4-S5-v1", {}),
+    "UnlockPickup": ("MiniGrid-UnlockPickup-v0", {}),
+    "PutNear-6x6-N2": ("MiniGrid-PutNear-6x6-N2-v1", {}),
+    "MazeS15": ("MiniGrid-MazeS15-v0", {}),
+    "RedBlueDoors-6x6": ("MiniGrid-RedBlueDoors-6x6-v0", {}),
+    "a maze of 4 x 4 rooms": ("rooms", {}),
+}
+"""The last three played no part in choosing the defaults."""
+CHANCE: Worlds = {
+    "FrozenLake": ("FrozenLake-v1", {}),
+    "FrozenLake8x8": ("FrozenLake8x8-v1", {}),
+    "CliffWalking, slippery": ("CliffWalkingSlippery-v1", {}),
+    "Taxi, rainy": ("Taxi", {"is_rainy": True}),
+    "classic four rooms, turning, slip 0.1, step reward -0.01": (
+        "classic-four-rooms",
+        {"moves": "turning", "slip": 0.1, "step_reward": -0.01},
+    ),
+    "classic four rooms, with a target that does not end": (
+        "classic-four-rooms",
+        {"target_ends": False},
+    ),
+}
+SEEDS = range(5)
 
 
 def timed(work: Callable[[], Any]) -> tuple[Any, float]:
@@ -88,44 +98,53 @@ def loading() -> None:
         row(f"{n_states:,}", f"{world.n_outcomes:,}", f"{seconds:.2f}", peak // world.n_outcomes)
 
 
-def compare(games: dict[str, hg.FeudalGame], seeds: range) -> None:
-    """Count the seeds whose value is within 5% of the flat optimum."""
-    columns = ("median value", "within 5%", "with `until`", "slowest run, s", "random manager")
-    header("world", "goals", "flat optimum", *columns)
-    for name, game in games.items():
-        checker = hg.Checker(game)
-        best, values, slowest = checker.flat_optimum, {}, 0.0
-        hg.train(game, episodes=1)
-        for until in (None, "nash.start"):
-            runs = [timed(partial(hg.train, game, seed=seed, until=until)) for seed in seeds]
-            values[until] = np.array([checker.examine(run.pair).value.manager for run, _ in runs])
-            slowest = max(slowest, *(seconds for _, seconds in runs))
-        passed = [f"{(v >= best - 0.05 * abs(best)).sum()}/{len(v)}" for v in values.values()]
-        # The worker best responds, so that the loss is the goals' doing and not a lack of training.
-        uniform = np.full(game.shape("manager"), 1 / game.n_goals)
-        reply = hg.best_response(game, hg.Pair(manager_policy=uniform), "worker")
-        control = checker.examine(hg.Pair(manager_policy=uniform, worker_q=reply)).value.manager
-        figures = f"{best:.4g}", f"{np.median(values[None]):.4g}"
-        row(name, game.n_goals, *figures, *passed, f"{slowest:.1f}", f"{control:.4g}")
+def share(value: float, best: float) -> str:
+    """100%, less the loss as a share of the size of `best`, which may be negative."""
+    return f"{1 - (best - value) / abs(best):.0%}"
 
 
-def learning() -> None:
-    compare({name: hg.default_game(hg.load_world(name)) for name in STANDARD}, SEEDS)
+def led_by(checker: hg.Checker, weights: Any) -> float:
+    """The value of a manager that picks goals by `weights`, when its worker best responds.
+
+    So a loss is the goals' doing, and not a lack of training.
+    """
+    weights = np.broadcast_to(weights, checker.game.shape("manager"))
+    policy = weights / weights.sum(axis=1, keepdims=True)
+    reply = hg.best_response(checker.game, hg.Pair(manager_policy=policy), "worker")
+    return checker.examine(hg.Pair(manager_policy=policy, worker_q=reply)).value.manager
 
 
-def others() -> None:
-    worlds = {f"{name} {given or ''}": hg.load_world(name, **given) for name, given in OTHERS}
-    worlds["random arrays, 50 states"] = hg.World.from_arrays(*random_arrays(50))
-    compare({name: hg.default_game(world) for name, world in worlds.items()}, SEEDS[:10])
+def learning(name: str, world: hg.World) -> None:
+    game = hg.default_game(world)
+    checker = hg.Checker(game)
+    plain = [checker.examine(hg.train(game, seed=seed).pair).value.manager for seed in SEEDS]
+    run, seconds = timed(partial(hg.train, game, settle=True))
+    within_reach = hg.default_game(world, design="options").allowed
+    values = (
+        checker.examine(run.pair).value.manager,
+        np.median(plain),
+        led_by(checker, 1.0),
+        led_by(checker, within_reach),
+        max(led_by(checker, goal) for goal in np.eye(game.n_goals)),
+    )
+    best = checker.flat_optimum
+    ending = f"{seconds:.1f}" + ", gave up" * (not run.settled.reached)
+    row(name, f"{best:.4g}", *(share(value, best) for value in values), ending)
 
 
-def shared() -> None:
-    """The standard worlds with a worker whose reward takes no planning to compute."""
-    games = {name: hg.default_game(hg.load_world(name), rule="enter") for name in STANDARD}
-    compare(games, SEEDS[:10])
+def results(worlds: Worlds) -> None:
+    managers = "random manager", "random within reach", "best constant"
+    header("world", "flat optimum", "default run", "`hg.train`", *managers, "seconds")
+    for name, (world, options) in worlds.items():
+        learning(name, hg.load_world(world, **options))
 
 
-PARTS = {"loading": loading, "learning": learning, "others": others, "shared": shared}
+def chance() -> None:
+    results(CHANCE)
+    learning("random arrays, 50 states", hg.World.from_arrays(*random_arrays(50)))
+
+
+PARTS = {"loading": loading, "exact": partial(results, EXACT), "chance": chance}
 
 
 def main() -> None:

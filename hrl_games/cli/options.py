@@ -116,9 +116,7 @@ GAME = [
     Flag("heading", "world.heading", "NAME", "Four Rooms: east, south, west or north."),
     Flag("green", "world.green", "X,Y", "Four Rooms: the tile that pays.", _tile),
     Flag("first-room", "world.first_room", None, "Four Rooms: wall off the other three."),
-    Flag(
-        "design", "game.design", "NAME", "The hierarchy: paper (the default), options or relative."
-    ),
+    Flag("design", "game.design", "NAME", "The hierarchy: paper, options or relative."),
     Flag(
         "goals",
         "game.goals",
@@ -126,13 +124,14 @@ GAME = [
         "Tiles as in '1,1 8,8', states, or words as in key+door+target.",
         _goals,
     ),
-    Flag("rule", "game.rule", "NAME", "What pays the worker: enter, on, distance or toward."),
+    Flag("rule", "game.rule", "NAME", "Pays the worker: careful, enter, on, distance or toward."),
     Flag("world-weight", "game.world_weight", "X", "The worker's share of the world's reward."),
     Flag("period", "game.period", "T", "The most steps between the manager's turns."),
     Flag("manager-discount", "game.manager_discount", "X", "For each step, between 0 and 1."),
     Flag("worker-discount", "game.worker_discount", "X", "For each step, between 0 and 1."),
     Flag("ends-on-arrival", "game.ends_on_arrival", None, "End an epoch when its goal is reached."),
     Flag("worker-horizon", "game.worker_horizon", "NAME", "How far it looks: game or epoch."),
+    Flag("all-allowed", "game.all_allowed", None, "Allow every goal in every state."),
     Flag("reach", "game.reach", "N", "Relative goals: the most tiles from the agent."),
     Flag(
         "goal-cost",

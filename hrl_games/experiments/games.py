@@ -51,6 +51,8 @@ def build_game(settings: Settings) -> tuple[FeudalGame, dict[str, Any]]:
     if "goals" in options:
         options["goals"] = _goals(options["goals"])
     game, own = _game(name, world_options(settings), options, name in settings.code())
+    if own.get("all_allowed") and not {"design", "period"} & options.keys():
+        game = _within_episodes(game, settings.training.max_steps)
     own = world_defaults(name) | own | {key: getattr(game, key) for key in NUMBERS}
     in_game = type(settings.game).model_fields
     return game, {
@@ -78,6 +80,13 @@ def design_games(settings: Settings, only: str | None = None) -> dict[str, Feuda
             own = own.with_defaults(_FAR_ROOM | (_WAY_THERE if design == "paper" else {}))
         games[design] = build_game(own)[0]
     return games
+
+
+def _within_episodes(game: FeudalGame, max_steps: int | None) -> FeudalGame:
+    """`game` with a period of at most half an episode, so that the manager gets to learn."""
+    if max_steps is None or 2 * game.period <= max_steps:
+        return game
+    return variant(game, period=max(max_steps // 2, 1))
 
 
 def _game(
@@ -157,7 +166,7 @@ def _altered(game: FeudalGame, options: dict[str, Any]) -> tuple[FeudalGame, dic
     changes = {key: options[key] for key in options if key != "design" or not own_design}
     if changes.keys() <= set(VARIANT_KEYS):
         return variant(game, **changes), {}
-    given = Choices(**options).filled(manager_discount=game.manager_discount)
+    given = Choices(**options).filled(design="paper", manager_discount=game.manager_discount)
     if given.design == "paper":
         given = given.filled(period=game.period, worker_discount=game.worker_discount)
     game, choices = choose_game(game.world, given)

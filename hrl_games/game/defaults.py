@@ -1,7 +1,7 @@
 """A game for any world, with settings that follow from the world's structure."""
 
 from collections.abc import Iterable, Iterator
-from functools import cache, partial
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,32 +14,31 @@ from hrl_games.game.designs.options import options_design
 from hrl_games.game.designs.relative import relative_design
 from hrl_games.game.game import FeudalGame, require_room
 from hrl_games.game.goals import GoalRule, goal_rule
-from hrl_games.game.planning import start_value, steps_lost
+from hrl_games.game.stakes import is_risky
 from hrl_games.game.variants import variant
-from hrl_games.worlds.graph import live_outcomes, steps_from, visited_states
+from hrl_games.worlds.graph import live_outcomes, visited_states
 from hrl_games.worlds.options import one_of, true_or_false
 from hrl_games.worlds.world import World
 
 DESIGNS = ("paper", "options", "relative")
 
-GOAL_PERIOD, SHARED_PERIOD = 10, 2
-"""A long epoch shows the manager what a goal is worth; a short one keeps the tables small."""
+FIXED_PERIOD, SHORTEST_PERIOD = 10, 2
 ARRIVAL_PERIOD, LONGEST_PERIOD = 20, 100
 """Enough steps to cross a region; and a third of an episode of the default length."""
+UNMASKED_STRETCH, RISKY_STRETCH = 1.5, 2
+"""Longer epochs: so that a goal out of reach is a real mistake, and a slow, safe way has time."""
 ROOMY_TABLE = 2 * 10**7
-"""The entries of the worker's table beyond which a design's period is shortened."""
+"""The entries of the worker's table beyond which a period is shortened."""
 REACH = 2
-ENDING_DISCOUNT, ENDLESS_DISCOUNT, GOAL_DISCOUNT = 0.99, 0.95, 0.8
+ENDING_DISCOUNT, ENDLESS_DISCOUNT = 0.99, 0.95
+GOAL_DISCOUNT, RISKY_DISCOUNT = 0.8, 0.95
 MOST_DOORWAYS = 8
-HEADING_LOSS = 0.02
-WORLD_MARGIN = 10
-"""How many times the world's reward outweighs all that goals could ever pay, where it is shared."""
 
 
 class Choices(NamedTuple):
     """The arguments of `default_game`. `None` is left open, or does not apply to the design."""
 
-    design: str = "paper"
+    design: str | None = None
     goals: Any = None
     rule: str | None = None
     world_weight: float | None = None
@@ -48,6 +47,7 @@ class Choices(NamedTuple):
     worker_discount: float | None = None
     ends_on_arrival: bool | None = None
     worker_horizon: str | None = None
+    all_allowed: bool | None = None
     reach: int | None = None
     goal_cost: ArrayLike | None = None
     switch_cost: float | None = None
@@ -60,7 +60,7 @@ class Choices(NamedTuple):
 def default_game(
     world: World,
     *,
-    design: str = "paper",
+    design: str | None = None,
     goals: Iterable[Any] | str | None = None,
     rule: str | None = None,
     world_weight: float | None = None,
@@ -69,6 +69,7 @@ def default_game(
     worker_discount: float | None = None,
     ends_on_arrival: bool | None = None,
     worker_horizon: str | None = None,
+    all_allowed: bool | None = None,
     reach: int | None = None,
     goal_cost: ArrayLike | None = None,
     switch_cost: float | None = None,
@@ -76,12 +77,16 @@ def default_game(
     """A game on `world`. What is left as `None` is chosen to suit the world and the rest.
 
     In the `design` "paper", `goals` is a list, a dict, or words from `goal_sets.GOAL_SETS` such as
-    "target+doorways". If heading for one of the goals is the best that the world offers, the worker
-    is paid for goals alone. Otherwise it shares the world's reward, which then outweighs the goals.
+    "target+doorways". "options" and "relative" make their own goals, which end on arrival: the ways
+    out of the present region, or the tiles within `reach` of the agent. With `all_allowed`, the
+    manager may also give a goal that holds already or is out of reach.
 
-    "options" and "relative" make their own goals, which end on arrival: the ways out of the present
-    region, or the tiles within `reach` of the agent. The manager pays `goal_cost`, one number or
-    one for each goal, at every step; and `switch_cost` whenever an epoch ends early.
+    With no design, a `period` means "paper"; `goals` or a map's marks mean "paper" with
+    `ends_on_arrival`; and otherwise it is "options". The last two have `all_allowed`.
+
+    The worker is paid by the `rule` "careful", which takes no planning. The manager pays
+    `goal_cost`, one number or one for each goal, at every step; and `switch_cost` whenever an epoch
+    ends early.
     """
     arguments = locals()
     return choose_game(world, Choices(*(arguments[name] for name in Choices._fields)))[0]
@@ -90,13 +95,16 @@ def default_game(
 def choose_game(world: World, given: Choices) -> tuple[FeudalGame, Choices]:
     """`default_game`, and all that was chosen for it."""
     instance("world", world, World)
-    _require_fit(given)
+    _require_fit(given := _with_design(world, given))
     discount = given.manager_discount
     if discount is None:
         ends = world.terminated[live_outcomes(world)].any()
         discount = ENDING_DISCOUNT if ends else ENDLESS_DISCOUNT
     discount = discount_factor("manager_discount", discount)
-    given = given.filled(manager_discount=discount)
+    rule_name = "careful" if given.world_weight is None else "enter"
+    given = given.filled(manager_discount=discount, rule=rule_name)
+    patient = given.rule != "toward" and is_risky(world)
+    given = given.filled(worker_discount=RISKY_DISCOUNT if patient else GOAL_DISCOUNT)
     if given.ends_on_arrival or given.design != "paper":
         given = given.filled(worker_horizon="epoch")
     choose = _fixed_goals if given.design == "paper" else _designed_goals
@@ -111,6 +119,7 @@ def choose_game(world: World, given: Choices) -> tuple[FeudalGame, Choices]:
     return variant(
         game,
         ends_on_arrival=given.design == "paper" and bool(given.ends_on_arrival),
+        all_allowed=bool(given.all_allowed),
         goal_cost=given.goal_cost,
         switch_cost=given.switch_cost,
     ), chosen
@@ -118,8 +127,9 @@ def choose_game(world: World, given: Choices) -> tuple[FeudalGame, Choices]:
 
 def _require_fit(given: Choices) -> None:
     design = one_of("design", given.design, DESIGNS)
-    if given.ends_on_arrival is not None:
-        true_or_false("ends_on_arrival", given.ends_on_arrival)
+    for name in ("ends_on_arrival", "all_allowed"):
+        if getattr(given, name) is not None:
+            true_or_false(name, getattr(given, name))
     if given.period is not None:
         whole_number("period", given.period, 1)
     if given.reach is not None and design != "relative":
@@ -133,88 +143,76 @@ def _require_fit(given: Choices) -> None:
         raise InputError(f"in the design {design!r}, goals always end on arrival")
 
 
+def _with_design(world: World, given: Choices) -> Choices:
+    """Where no design is named, every goal is allowed, so that no player needs to read a mask."""
+    if given.design is not None:
+        return given
+    if given.period is not None or given.ends_on_arrival is not None:
+        return given._replace(design="paper")
+    given = given.filled(all_allowed=True)
+    if given.goals is not None or (world.layout and world.layout.marks):
+        return given._replace(design="paper", ends_on_arrival=True)
+    return given._replace(design="options")
+
+
 def _designed_goals(world: World, given: Choices, discount: float) -> tuple[GoalRule, Choices]:
     """The goals of "options" or "relative"."""
-    given = given.filled(rule="toward", worker_discount=GOAL_DISCOUNT)
-    if given.world_weight is None:
-        given = given._replace(world_weight=_heeding(world, discount))
+    given = given.filled(world_weight=0.0)
     assert given.rule is not None and given.world_weight is not None  # noqa: PT018
     paying = goal_rule(given.rule, [0], given.world_weight, discount)
-    room = partial(require_room, world, period=given.period or SHARED_PERIOD)
+    room = partial(require_room, world, period=given.period or SHORTEST_PERIOD)
     if given.design == "options":
-        design, period = options_design(world, paying, room), ARRIVAL_PERIOD
+        design, usual = options_design(world, paying, room), ARRIVAL_PERIOD
     else:
         reach = whole_number("reach", REACH if given.reach is None else given.reach, 1)
-        given, period = given._replace(reach=reach), min(2 * reach + 2, LONGEST_PERIOD)
+        given, usual = given._replace(reach=reach), 2 * reach + 2
         design = relative_design(world, paying, room, reach)
-    if given.rule == "toward":  # it pays at every step, so an epoch that is cut short does no harm
-        entries = world.n_states * len(design.rule.goals) * world.n_actions
-        period = min(period, max(ROOMY_TABLE // entries, SHARED_PERIOD))
-    else:
-        period = min(max(period, design.longest_way), LONGEST_PERIOD)
+    period = _period(world, given, len(design.rule.goals), usual, design.longest_way)
     return design.rule, given.filled(period=period)
 
 
 def _fixed_goals(world: World, given: Choices, discount: float) -> tuple[GoalRule, Choices]:
     """The goals of "paper"."""
-    # Under "enter" and "on" a worker would rather never finish, unless arriving is its last step.
-    finishes = given.rule in (None, "toward") or (
-        given.rule in ("enter", "on") and given.ends_on_arrival and given.worker_horizon == "epoch"
-    )
-    direct = cache(lambda: bool(finishes) and heading_there_is_best(world, discount))
-    goals = default_goals(world, direct()) if given.goals is None else given.goals
+    assert given.rule is not None
+    goals = default_goals(world) if given.goals is None else given.goals
     listed = goal_sets.goals_in_words(world, goals) if isinstance(goals, str) else goals
     listed = list(listed) if isinstance(listed, Iterator) else listed
-    draft = goal_rule("toward" if given.rule is None else given.rule, listed)
-    require_room(world, len(draft.goals), given.period or SHARED_PERIOD)  # before any planning
+    draft = goal_rule(given.rule, listed)
+    n_goals = len(draft.goals)
+    require_room(world, n_goals, given.period or SHORTEST_PERIOD)  # before any planning
 
-    goals_suffice = _holds_target(world, draft) and direct()
-    rule = ("toward" if goals_suffice else "enter") if given.rule is None else given.rule
-    period = GOAL_PERIOD if rule == "toward" else ARRIVAL_PERIOD
-    goals_alone = goals_suffice if given.world_weight is None else given.world_weight == 0
-    worker_discount = given.worker_discount
-    if worker_discount is None:
-        worker_discount = GOAL_DISCOUNT if goals_alone else discount
-    worker_discount = discount_factor("worker_discount", worker_discount)
     if (weight := given.world_weight) is None:
-        weight = 0.0 if goals_suffice else _outweighing(world, rule, worker_discount)
-    chosen = given.filled(period=period if goals_suffice else SHARED_PERIOD)._replace(
-        goals=goals if isinstance(goals, str) else listed,
-        rule=rule,
-        world_weight=weight,
-        worker_discount=worker_discount,
-    )
-    return goal_rule(rule, listed, weight, discount), chosen
+        # With no goal for the target, only the world's reward can draw the worker there.
+        spread = np.ptp(world.reward[live_outcomes(world)])
+        weight = 0.0 if _holds_target(world, draft) or not spread else float(1 / spread)
+    period = FIXED_PERIOD
+    if given.ends_on_arrival:
+        period = _period(world, given, n_goals, ARRIVAL_PERIOD, goal_sets.steps_to_reward(world))
+    chosen = given.filled(period=period, world_weight=weight)
+    chosen = chosen._replace(goals=goals if isinstance(goals, str) else listed)
+    return goal_rule(given.rule, listed, weight, discount), chosen
 
 
-def default_goals(world: World, direct: bool) -> str:
-    """The target, and the marked tiles, a few doorways if the way there is `direct`, or the start.
+def default_goals(world: World) -> str:
+    """The target, and the marked tiles, or else a few doorways, or else the start.
 
     The set is small, since each goal adds a copy of the worker's table to be learned.
     """
     if world.layout and world.layout.marks:
         return "target+marked"
-    if direct and world.layout and 0 < len(goal_sets.doorways(world)) <= MOST_DOORWAYS:
+    if world.layout and 0 < len(goal_sets.doorways(world)) <= MOST_DOORWAYS:
         return "target+doorways"
     return "target+start"
 
 
-def heading_there_is_best(world: World, discount: float) -> bool:
-    """Whether the best outcomes end the episode, and heading for them is always near optimal."""
-    live, best_ones = live_outcomes(world), goal_sets.best_outcomes(world)
-    if not world.terminated[best_ones].all():
-        return False
-    (target,) = goal_sets.target(world)
-    arrives = np.isin(world.next_state, target, kind="table")
-    if (
-        np.array_equal(np.sign(world.reward[live]), arrives[live])
-        and best_ones[live & arrives].all()
-    ):
-        return True  # only arriving pays, so heading there is the world's own task
-    astray = steps_lost(world, target, discount) > 0
-    best = start_value(world, discount, np.ones_like(astray), np.fmax)
-    heading = start_value(world, discount, ~astray, np.fmin)
-    return heading >= best - HEADING_LOSS * abs(best)
+def _period(world: World, given: Choices, n_goals: int, usual: int, longest_way: int) -> int:
+    """The longest epoch for goals that end on arrival."""
+    roomy = ROOMY_TABLE // (world.n_states * n_goals * world.n_actions)
+    if given.rule == "toward":  # it pays at every step, so an epoch that is cut short does no harm
+        return min(usual, max(roomy, SHORTEST_PERIOD), LONGEST_PERIOD)
+    period = max(usual * (UNMASKED_STRETCH if given.all_allowed else 1), longest_way)
+    period *= RISKY_STRETCH if is_risky(world) else 1
+    return min(round(period), max(roomy, FIXED_PERIOD), LONGEST_PERIOD)
 
 
 def _holds_target(world: World, rule: GoalRule) -> bool:
@@ -224,24 +222,3 @@ def _holds_target(world: World, rule: GoalRule) -> bool:
         return np.array_equal(goal[visited[goal]], target)
 
     return any(map(is_target, rule.resolve(world)))
-
-
-def _heeding(world: World, discount: float) -> float:
-    """A weight at which the range of the world's rewards is worth one step toward a goal.
-
-    It is 0 where the worker need heed nothing on its way, such as a cliff that it may slip over.
-    """
-    live = live_outcomes(world)
-    on_the_way = world.reward[live & ~goal_sets.best_outcomes(world)]
-    if (on_the_way == on_the_way[:1]).all() or heading_there_is_best(world, discount):
-        return 0.0
-    return float(1 / np.ptp(world.reward[live]))
-
-
-def _outweighing(world: World, rule: str, worker_discount: float) -> float:
-    """A weight at which the world's best reward is worth far more than a lifetime of goals."""
-    rewards = world.reward[live_outcomes(world)]
-    sizes = [size for size in (abs(rewards.max()), np.ptp(rewards)) if size > 0]
-    steps = steps_from(world, np.flatnonzero(world.start))
-    largest_pay = steps[np.isfinite(steps)].max() + 1 if rule == "distance" else 1
-    return float(WORLD_MARGIN * largest_pay / (1 - worker_discount) / min(sizes, default=1))

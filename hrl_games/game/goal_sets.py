@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from hrl_games.core.arrays import Bools, Floats, Ints
 from hrl_games.core.errors import InputError
 from hrl_games.game.goals import Named
+from hrl_games.game.stakes import best_outcomes
 from hrl_games.game.states import feats
 from hrl_games.worlds.graph import live_outcomes, moves, steps_from, visited_states
 from hrl_games.worlds.layout import WALL, Layout
@@ -29,13 +30,6 @@ def goals_in_words(world: World, words: str) -> list[Ints | Named]:
             (each.goal if isinstance(each, Named) else each).tobytes(): each for each in found
         }
     return list(goals.values())
-
-
-def best_outcomes(world: World) -> Bools:
-    """[N] The outcomes of play that pay most. If some of them end the episode, only those."""
-    live = live_outcomes(world)
-    best: Bools = live & (world.reward == world.reward[live].max())
-    return best & world.terminated if world.terminated[best].any() else best
 
 
 def target(world: World) -> list[Ints]:

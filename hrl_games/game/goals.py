@@ -15,6 +15,7 @@ import numpy as np
 from hrl_games.core.arrays import Bools, Floats, Ints, discount_factor, real_number
 from hrl_games.core.errors import InputError
 from hrl_games.game.planning import steps_lost
+from hrl_games.game.stakes import stakes
 from hrl_games.game.states import states_where
 from hrl_games.game.terms import Terms
 from hrl_games.worlds.graph import steps_to
@@ -75,10 +76,14 @@ class GoalRule(ABC):
 
     def table(self, world: World, goals: tuple[Ints, ...]) -> Floats:
         """[G, N] The worker's reward for each goal and outcome."""
-        table = np.empty((len(goals), world.n_outcomes))
+        table, shared = np.empty((len(goals), world.n_outcomes)), self.shared(world)
         for number, goal in enumerate(goals):
-            table[number] = self.pay(world, goal) + self.world_weight * world.reward
+            table[number] = self.pay(world, goal) + shared
         return table
+
+    def shared(self, world: World) -> Floats:
+        """[N] What each outcome pays under every goal."""
+        return self.world_weight * world.reward
 
     def forfeit(self, pay: Floats) -> Floats:
         """What steps that `pay` this should pay instead, if they end a goal short of arriving."""
@@ -103,6 +108,16 @@ class EnterGoal(GoalRule):
     def pay(self, world: World, goal: Ints) -> Floats:
         inside = _indicator(world, goal)
         return inside[world.next_state] * (1 - inside[world.row // world.n_actions])
+
+
+class CarefulGoal(EnterGoal):
+    """Pays 1 for entering the goal, and from -1 to 1 for what the step wins or loses on the way.
+
+    So the worker minds lava and cliffs, but gets none of the world's best reward: see `stakes`.
+    """
+
+    def shared(self, world: World) -> Floats:
+        return super().shared(world) + stakes(world)
 
 
 class DistanceToGoal(GoalRule):
@@ -165,6 +180,7 @@ class TabledRule(GoalRule):
 
 RULES: dict[str, type[GoalRule]] = {
     "enter": EnterGoal,
+    "careful": CarefulGoal,
     "on": OnGoal,
     "distance": DistanceToGoal,
     "toward": TowardGoal,

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from hrl_games.core.arrays import Bools, Floats, Ints
+from hrl_games.core.arrays import Floats, Ints
 from hrl_games.game.backup import Dynamics, q_values, world_dynamics
-from hrl_games.worlds.graph import live_states, steps_to
+from hrl_games.worlds.graph import steps_to
 from hrl_games.worlds.world import World
 
 _MOST_SWEEPS, _MOST_WORK = 5000, 2 * 10**9
@@ -32,19 +32,6 @@ def steps_lost(world: World, states: Ints, discount: float) -> Floats:
     ratio = np.divide(by_action, best, np.ones_like(by_action), where=best > 0).T
     with np.errstate(divide="ignore"):
         return np.asarray(np.round(np.log(ratio) / np.log(discount), 5))  # so that ties are exact
-
-
-def start_value(world: World, discount: float, allowed: Bools, choose: np.ufunc) -> float:
-    """About the value from the start, if `np.fmax` or `np.fmin` picks among `allowed` [S, A]."""
-    dynamics, live = world_dynamics(world), live_states(world)
-    values = np.zeros(world.n_states)
-    rewards = np.ascontiguousarray(np.where(allowed, world.expected_reward, np.nan).T)
-    for _ in _sweeps(world):
-        q = _backed_up(dynamics, rewards, discount, values)
-        values, before = live * choose.reduce(q, axis=0), values
-        if (np.abs(values - before) <= 1e-4 * (1 - discount) * np.abs(values)).all():
-            break
-    return float(world.start @ values)
 
 
 def _backed_up(dynamics: Dynamics, reward: Floats, discount: float, values: Floats) -> Floats:

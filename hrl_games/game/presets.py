@@ -36,6 +36,7 @@ def four_rooms(
     worker_discount: float | None = None,
     ends_on_arrival: bool | None = None,
     worker_horizon: str | None = None,
+    all_allowed: bool | None = None,
     reach: int | None = None,
     goal_cost: ArrayLike | None = None,
     switch_cost: float | None = None,
@@ -57,7 +58,7 @@ def four_rooms(
 
 def choose_four_rooms(world: World, given: Choices) -> tuple[FeudalGame, Choices]:
     """`four_rooms` on its `world`, and all that was chosen for it."""
-    given = given.filled(manager_discount=_MANAGER_DISCOUNT)
+    given = given.filled(design="paper", manager_discount=_MANAGER_DISCOUNT)
     return choose_game(
         world, given.filled(**_PAPER._asdict()) if given.design == "paper" else given
     )

@@ -13,23 +13,29 @@ from hrl_games.game.goals import TabledRule, arrival_terms
 from hrl_games.game.terms import BY_STEP, ByOutcome
 
 _KEPT = ("period", "manager_discount", "worker_discount", "worker_horizon")
-VARIANT_KEYS = (*_KEPT, "ends_on_arrival", "goal_cost", "switch_cost")
+VARIANT_KEYS = (*_KEPT, "ends_on_arrival", "all_allowed", "goal_cost", "switch_cost")
 
 
 def variant(
     game: FeudalGame,
     *,
     ends_on_arrival: bool = False,
+    all_allowed: bool = False,
     goal_cost: ArrayLike | None = None,
     switch_cost: float | None = None,
     **numbers: Any,
 ) -> FeudalGame:
     """`game` with another period, discounts or `worker_horizon`, and with these terms added.
 
+    `all_allowed` lifts every ban on a goal.
     The manager pays `goal_cost`, one number or one for each goal, at every step under that goal.
     It pays `switch_cost` at each step that ends an epoch early and leaves the episode running.
     """
-    if not (numbers or ends_on_arrival) and goal_cost is None and switch_cost is None:
+    if (
+        not (numbers or ends_on_arrival or all_allowed)
+        and goal_cost is None
+        and switch_cost is None
+    ):
         return game
     world, terms = game.world, game.terms
     if ends_on_arrival and terms.aims is None:  # goals that move with the agent end so already
@@ -42,6 +48,8 @@ def variant(
         assert arrival.allowed is not None and arrival.ends is not None  # noqa: PT018
         ends = arrival.ends if terms.ends is None else arrival.ends | terms.ends
         terms = replace(terms, allowed=game.allowed & arrival.allowed, ends=ends)
+    if all_allowed:
+        terms = replace(terms, allowed=None)
     paid = np.zeros((1, 1)) if terms.manager_reward is None else terms.manager_reward
     if goal_cost is not None:
         paid = paid - _by_goal(goal_cost, game.n_goals)[:, None]

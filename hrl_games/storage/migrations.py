@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 
 from hrl_games.game.game import PLAYERS
+from hrl_games.storage.settings.model import Settings
+from hrl_games.storage.settings.own_defaults import world_defaults
 
 _ROUND_OFF = 1e-11
 
@@ -31,6 +33,14 @@ def with_named_fields(arrays: Mapping[str, Any]) -> dict[str, Any]:
             for place, field in enumerate(fields):
                 named[key.removesuffix("level") + field] = np.ravel(level)[place : place + 1]
     return named | dict(arrays)
+
+
+def with_first_defaults(settings: Settings) -> Settings:
+    """A run of a first release's sweep: it does not settle, and heads "toward" fixed goals."""
+    defaults: dict[str, Any] = {"training.settle": False}
+    if world_defaults(settings.world.name) and not settings.game.flat:  # a map or an environment
+        defaults |= {"game.design": "paper", "game.rule": "toward"}
+    return settings.with_defaults(defaults)
 
 
 def _gap(value: float, gain: float) -> float:

@@ -204,7 +204,7 @@ def test_a_target_beyond_max_steps_is_named_and_nothing_is_certified(cli):
 
 def test_the_games_choices_are_printed(cli):
     out = cli("run --world FrozenLake --rule enter --episodes 1 --no-pictures").out
-    assert "Game: design paper, goals target+start, rule enter, world_weight 1000, period 2," in out
+    assert "Game: design options, rule enter, world_weight 0, period 60," in out
 
 
 def test_a_learners_own_os_error_keeps_its_traceback(cli):

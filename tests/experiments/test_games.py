@@ -13,16 +13,15 @@ SHORT = {"training": {"episodes": 3, "max_steps": 20, "engine": "python"}}
 @pytest.mark.parametrize(
     ("changes", "expected"),
     [
-        # Ten times a lifetime of goals, at a discount of 0.99, is 1,000.
         (
             {"world.name": "FrozenLake", "game.rule": "enter"},
-            {"goals": "target+start", "world_weight": 1000, "name": "FrozenLake-v1", "seed": 0},
+            {"design": "options", "all_allowed": True, "name": "FrozenLake-v1", "seed": 0},
         ),
         (
-            {"world.name": "classic-four-rooms"},
-            {"goals": "target+doorways", "rule": "toward", "world_weight": 0, "slip": 1 / 3},
+            {"world.name": "classic-four-rooms", "game.period": 4},
+            {"goals": "target+doorways", "rule": "careful", "world_weight": 0, "slip": 1 / 3},
         ),
-        ({"world.name": "two_equilibria", "game.goals": [0, 1]}, {"rule": "enter"}),
+        ({"world.name": "two_equilibria", "game.goals": [0, 1]}, {"rule": "careful"}),
         ({"world.name": "CliffWalking", "game.flat": True}, {"manager_discount": 0.99}),
     ],
     ids=str,
@@ -41,7 +40,7 @@ def test_a_sweep_saves_each_runs_choices(tmp_path):
     changes = {"world.name": "FrozenLake", "game.rule": "enter", "sweep.seeds": 1}
     hg.run_sweep(hg.load_settings(SHORT, changes), tmp_path, workers=1)
     settings = json.loads((tmp_path / "runs/0000-0000.json").read_text())["settings"]
-    assert settings["game"]["world_weight"] == pytest.approx(1000)
+    assert (settings["game"]["design"], settings["game"]["world_weight"]) == ("options", 0)
 
 
 def test_a_worlds_and_a_learners_own_defaults_go_when_it_is_changed():
@@ -50,6 +49,19 @@ def test_a_worlds_and_a_learners_own_defaults_go_when_it_is_changed():
     assert settings.worker.options["losing_ratio"] == hg.WolfPHC().losing_ratio
     other = {"world.name": "Taxi", "worker.learner": "q", "game.goals": "target"}
     assert hg.run_experiment(settings.changed(other)).game.n_states == 500
+
+
+def test_goals_of_your_own_replace_the_options_that_a_run_chose():
+    settings = hg.run_experiment(hg.load_settings(SHORT, {"world.name": "FrozenLake"})).settings
+    own = hg.run_experiment(settings.changed({"game.goals": "target+start"}))
+    assert (own.settings.game.design, own.game.n_goals) == ("paper", 2)
+
+
+@pytest.mark.parametrize(("max_steps", "period"), [(1, 1), (21, 10), (300, 60)])
+def test_a_chosen_period_fits_twice_into_an_episode(max_steps, period):
+    changes = {"world.name": "FrozenLake", "training.max_steps": max_steps}
+    result = hg.run_experiment(hg.load_settings(SHORT, changes))
+    assert result.game.period == result.settings.game.period == period
 
 
 def test_a_legend_comes_through_the_settings(tmp_path):

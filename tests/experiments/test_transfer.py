@@ -7,7 +7,7 @@ import hrl_games as hg
 from hrl_games.experiments.matching import difference
 from tests.designs import designed
 
-UNTRAINED = {"training": {"episodes": 0, "engine": "python"}}
+UNTRAINED = {"training": {"episodes": 0, "max_steps": 20, "engine": "python"}}
 MAZE = "S.#G\n....\n#..."
 
 
@@ -24,7 +24,7 @@ def start_from(tmp_path):
         return hg.load_settings(UNTRAINED, changes)
 
     def start_from(old, new, player="worker"):
-        trained = settings(old | {"training.episodes": 3, "training.max_steps": 20})
+        trained = settings(old | {"training.episodes": 3})
         hg.run_experiment(trained, tmp_path / "old", pictures=False)
         return settings(old | new | {f"{player}.initial_from": str(tmp_path / "old")})
 
@@ -188,7 +188,7 @@ def test_a_frozen_manager_gives_only_what_the_new_game_allows(tmp_path):
 @pytest.mark.parametrize(
     ("old", "new", "fault"),
     [
-        ({"map": DOORWAY}, {"game.goals": "target"}, "it had 2 goals, not 1$"),
+        ({"map": DOORWAY, "game.period": 10}, {"game.goals": "target"}, "it had 2 goals, not 1$"),
         ({"game.design": "options"}, {"game.design": "relative"}, "another design"),
         ({"game.design": "relative"}, {"game.reach": 3}, "another reach$"),
         ({}, {"game.period": 3}, "its period was 5, not 3$"),

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 import hrl_games as hg
-from hrl_games.game.defaults import default_goals, heading_there_is_best
+from hrl_games.game import goals as goal_rules
+from hrl_games.game.defaults import default_goals
 
 ROOMS = "S..#...\n.......\n...#..G"
 
@@ -19,57 +20,96 @@ def held(game, manager):
     [(ROOMS, "target+doorways"), ("S*#.\n....\n..#G", "target+marked"), ("S.G", "target+start")],
 )
 def test_goals_follow_the_map(text, goals):
-    assert default_goals(hg.World.from_map(text), direct=True) == goals
+    assert default_goals(hg.World.from_map(text)) == goals
+
+
+def led(game):
+    """The manager's value when the worker does its best for each epoch, and the manager replies."""
+    uniform = hg.Pair(manager_policy=game.allowed / game.allowed.sum(axis=1, keepdims=True))
+    worker = hg.best_response(game, uniform, "worker")
+    manager = hg.best_response(game, hg.Pair(worker_q=worker), "manager")
+    return hg.Checker(game).examine(hg.Pair(manager_q=manager, worker_q=worker)).value.manager
 
 
 @pytest.mark.parametrize(
-    "name",
-    [
-        "FrozenLake-v1",
-        "CliffWalking-v1",
-        "Taxi",
-        "MiniGrid-DoorKey-5x5-v0",
-        "classic-four-rooms",
-    ],
+    "name", ["Taxi", "MiniGrid-DoorKey-5x5-v0", "MiniGrid-FourRooms-v0", "classic-four-rooms"]
 )
-def test_the_target_is_optimal_and_the_goals_matter(name):
+def test_with_rooms_or_stages_a_random_or_a_constant_manager_loses_half(name):
     game = hg.default_game(hg.load_world(name))
     best = hg.flat_optimum(game.world, game.manager_discount)
-    assert held(game, np.eye(game.n_goals)[0]) == pytest.approx(best)
-    assert held(game, 1 / game.n_goals) < best - 0.05 * abs(best)
+    assert led(game) > 0.99 * best
+    for manager in (1 / game.n_goals, *np.eye(game.n_goals)):
+        assert held(game, manager) < best / 2
 
 
-def test_heading_for_the_target_is_near_optimal_wherever_it_is_judged_so():
-    rng, judged = np.random.default_rng(0), 0
-    for _ in range(150):
-        moves = (
-            rng.dirichlet([1, 1], (5, 2))[..., None] * np.eye(5)[rng.integers(5, size=(5, 2, 2))]
-        )
-        rewards = np.full((5, 2, 5), rng.choice([0, 0, -1, -1, 0.1]))
-        rewards[tuple(rng.integers([5, 2, 5], size=(4, 3)).T)] = rng.choice([-9, 0.5])
-        rewards[..., 4] = rng.choice([-1, 0, 1, 1])
-        ends = [0, 0, 0, rng.integers(2), 1]
-        world = hg.World.from_arrays(moves.sum(axis=2), rewards, np.eye(5)[0], ends)
-        if heading_there_is_best(world, 0.9):
-            judged += 1
-            game = hg.default_game(world, goals="target", manager_discount=0.9)
-            assert held(game, 1.0) == pytest.approx(hg.flat_optimum(world, 0.9), rel=0.021)
-    assert 20 < judged < 130
+@pytest.mark.parametrize("name", ["FrozenLake-v1", "FrozenLake8x8-v1", "CliffWalkingSlippery-v1"])
+def test_where_a_slip_is_costly_the_pair_can_take_the_safe_way(name):
+    game = hg.default_game(hg.load_world(name))
+    assert led(game) == pytest.approx(hg.flat_optimum(game.world, 0.99), rel=0.1)
 
 
 @pytest.mark.parametrize(
     "options",
-    [{"goals": "doorways"}, {"rule": "enter"}, {"rule": "on"}, {"rule": "distance"}],
+    [{}, {"goals": "target+doorways"}, {"period": 3}]
+    + [{"design": design} for design in ("paper", "options", "relative")],
     ids=str,
 )
-@pytest.mark.parametrize("text", [ROOMS, ROOMS.replace("...#..G", "L..#..G")])
-def test_a_worker_that_shares_the_reward_finishes(text, options):
+def test_by_default_the_worker_is_paid_for_arriving_and_for_nothing_else(options, monkeypatch):
+    for planner in ("steps_lost", "steps_to"):
+        monkeypatch.setattr(goal_rules, planner, None)
+    game = hg.default_game(hg.World.from_map(ROOMS, step_reward=-0.5), **options)
+    assert set(game.pay.ravel()) == {0, 1}
+    assert not game.pay[1:, 0, game.world.terminated].all()  # the target pays under its own goal
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "by_region", "on_arrival"),
+    [
+        (ROOMS, {}, True, True),
+        (ROOMS, {"rule": "toward"}, True, True),
+        (ROOMS, {"goals": "target+doorways"}, False, True),
+        ("S*#.\n....\n..#G", {}, False, True),
+        (ROOMS, {"period": 3}, False, False),
+        (ROOMS, {"period": 3, "goals": "target+regions"}, False, False),
+        (ROOMS, {"ends_on_arrival": False}, False, False),
+    ],
+)
+def test_with_no_design_named_no_player_needs_a_mask(text, options, by_region, on_arrival):
     game = hg.default_game(hg.World.from_map(text), **options)
-    assert held(game, 1 / game.n_goals) > 0.95 * 0.99**7
+    assert game.allowed.all()
+    assert (game.terms.aims is not None) == by_region
+    assert (game.terms.ends is not None) == on_arrival == (game.worker_horizon == "epoch")
+
+
+@pytest.mark.parametrize("options", [{"design": "options"}, {"ends_on_arrival": True}], ids=str)
+def test_all_allowed_lifts_the_bans_and_changes_nothing_else(options):
+    world = hg.World.from_map(ROOMS)
+    masked = hg.default_game(world, period=9, **options)
+    lifted = hg.default_game(world, period=9, all_allowed=True, **options)
+    assert lifted.allowed.all()
+    assert not masked.allowed.all()
+    np.testing.assert_array_equal(lifted.pay, masked.pay)
+    np.testing.assert_array_equal(lifted.terms.ends, masked.terms.ends)
+
+
+def test_the_paper_with_toward_is_the_game_of_the_first_release():
+    world = hg.World.from_map(ROOMS)
+    game = hg.default_game(world, design="paper", rule="toward")
+    expected = hg.FeudalGame(world, hg.TowardGoal([(6, 2), (3, 1)]))
+    np.testing.assert_array_equal(game.pay, expected.pay)
+    assert (game.period, game.worker_discount, game.options_used()) == (10, 0.8, [])
+
+
+def test_with_no_goal_for_the_target_the_world_is_worth_one_goal():
+    world = hg.World.from_map(ROOMS)
+    game = hg.default_game(world, goals=[(5, 2), (0, 0)])
+    expected = hg.FeudalGame(world, hg.EnterGoal([(5, 2), (0, 0)], world_weight=1))
+    np.testing.assert_array_equal(game.pay, expected.pay)
+    assert led(game) == pytest.approx(0.99**7)
 
 
 def test_a_worker_paid_only_for_entering_a_doorway_never_finishes():
-    game = hg.default_game(hg.World.from_map(ROOMS), goals="doorways", world_weight=0)
+    game = hg.default_game(hg.World.from_map(ROOMS), goals="doorways", world_weight=0, period=2)
     assert held(game, 1.0) == 0
 
 
@@ -79,7 +119,7 @@ def test_a_world_without_a_target_is_played_well_at_any_scale(scale):
     moves, rewards = rng.dirichlet(np.ones(6) / 4, (6, 3)), scale * rng.normal(size=(6, 3))
     game = hg.default_game(hg.World.from_arrays(moves, rewards, np.eye(6)[0]))
     assert game.manager_discount == 0.95
-    assert held(game, 1 / game.n_goals) == pytest.approx(hg.flat_optimum(game.world), rel=0.01)
+    assert led(game) == pytest.approx(hg.flat_optimum(game.world), rel=0.1)
 
 
 def test_training_with_all_defaults_takes_a_shortest_way():
@@ -103,6 +143,7 @@ def test_what_is_given_is_kept():
         ({"world": "Taxi"}, "must be a World"),
         ({"rule": ""}, "got ''"),
         ({"goals": []}, "at least one goal"),
+        ({"all_allowed": "no"}, "all_allowed .* true or false"),
         ({"period": 0}, "period .* got 0"),
         ({"worker_discount": 1}, "worker_discount .* got 1"),
         ({"world_weight": "high"}, "world_weight .* got 'high'"),

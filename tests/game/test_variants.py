@@ -51,14 +51,14 @@ def test_a_variant_keeps_the_terms_that_a_game_has():
     np.testing.assert_allclose(other.manager_pay, game.manager_pay - 1)
 
 
-@pytest.mark.parametrize(("rule", "episodes", "seeds"), [(None, 5000, 3), ("enter", 40_000, 2)])
-def test_key_door_and_target_lead_a_trained_pair_through_door_key(rule, episodes, seeds):
+@pytest.mark.parametrize("rule", [None, "toward"])
+def test_key_door_and_target_lead_a_trained_pair_through_door_key(rule):
     world = hg.load_world("MiniGrid-DoorKey-8x8-v0")
     options = {"goals": "key+door+target", "ends_on_arrival": True, "rule": rule}
     game = hg.default_game(world, **options)
     assert np.array_equal(game.pay, hg.default_game(world, world_weight=0, **options).pay)
-    for seed in range(seeds):
-        pair = hg.train(game, episodes, seed=seed).pair
+    for seed in range(3):
+        pair = hg.train(game, seed=seed).pair
         assert hg.greedy_return(game, pair, 40) == pytest.approx(1)
 
 
@@ -74,8 +74,8 @@ def test_key_door_and_target_lead_a_trained_pair_through_door_key(rule, episodes
         ({"design": "options", "period": 0}, "period must be"),
         ({"ends_on_arrival": "no"}, "true or false"),
         ({"worker_horizon": ""}, "one of game, epoch"),
-        ({"switch_cost": 1}, "in this game none does"),
-        ({"goal_cost": [1, 2, 3]}, "one for each of the 2 goals"),
+        ({"design": "paper", "switch_cost": 1}, "in this game none does"),
+        ({"design": "paper", "goal_cost": [1, 2, 3]}, "one for each of the 2 goals"),
     ],
     ids=str,
 )

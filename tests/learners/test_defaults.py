@@ -47,7 +47,8 @@ def test_a_risky_action_is_learned_to_beat_a_safe_one():
     # the risky one v = 5 + 0.95 * (v - 20) / 2, which is -60 / 7.
     moves = [[[0.5, 0.5], [0, 1]], [[0, 1], [0.5, 0.5]]]
     world = hg.World.from_arrays(moves, [[5, 10], [-1, -100]], [1, 0])
-    game = hg.default_game(world, manager_discount=0.95)
+    rule = hg.EnterGoal([1, 0], world_weight=20)
+    game = hg.FeudalGame(world, rule, period=2, manager_discount=0.95, worker_discount=0.95)
     for seed in range(3):
         report = hg.check(game, hg.train(game, seed=seed, until="nash.start").pair)
         assert report.holds("nash.start")

@@ -29,6 +29,7 @@ from hrl_games.storage.tables import finished_row
 from hrl_games.storage.user_code import Digests, digests_of, edits
 from hrl_games.training.run import follow
 from hrl_games.training.trainer import Trainer
+from hrl_games.worlds.catalog import FOUR_ROOMS
 
 _games: dict[str, tuple[FeudalGame, dict[str, Any]]] = {}
 _same_code: set[tuple[str, str]] = set()
@@ -112,6 +113,9 @@ def _same_learning(checkpoint: Arrays, experiment: Experiment) -> bool:
     """
     if "learning" in checkpoint:
         return str(checkpoint["learning"]) == experiment.identity("")
+    chosen = (experiment.settings.chosen or {}).get("game", {})
+    if "world_weight" in chosen and experiment.settings.world.name != FOUR_ROOMS:
+        return False  # the first release may have chosen another game
     seats = experiment.trainer.seats.values()  # the first release had one set of defaults
     return all(seat_defaults(seat) in (MANAGER, WORKER) for seat in seats)
 
@@ -122,7 +126,8 @@ def _progress(trainer: Trainer) -> tuple[int, ...]:
 
 def _game(portable: Settings, settings: Settings) -> tuple[FeudalGame, dict[str, Any]]:
     """Jobs come point by point, so a worker builds each game once by keeping the last."""
-    key = json.dumps([portable.world.name, world_options(portable), portable.game.given()])
+    world = portable.world.name, world_options(portable)
+    key = json.dumps([*world, portable.game.given(), portable.training.max_steps])
     if (game := _games.get(key)) is None:
         _games.clear()
         game = _games[key] = build_game(settings)

@@ -15,6 +15,7 @@ from hrl_games.experiments.sweeps.job import Job, do_job, note_same_code
 from hrl_games.storage.checkpoint import saved_code
 from hrl_games.storage.claims import claimed, locked
 from hrl_games.storage.manifest import MANIFEST, read_manifest, versions
+from hrl_games.storage.migrations import with_first_defaults
 from hrl_games.storage.settings.file import (
     SETTINGS,
     Source,
@@ -197,8 +198,8 @@ def _jobs(
         if (number, seed) not in left:
             continue
         settings, checkpoint = saved.points[number].settings, saved.checkpoint(number, seed)
-        if not saved.manifest.get("settles"):  # begun when a run's usual end was `nash.start`
-            settings = settings.with_defaults({"training.settle": False})
+        if not saved.manifest.get("settles"):
+            settings = with_first_defaults(settings)
         own = {name: code[name] for name in settings.code() if name in code}
         if checkpoint and not accept_edits and edits(saved_code(checkpoint), own):
             checkpoint = None  # the run starts again, all of it with today's code

@@ -18,8 +18,8 @@ from hrl_games.game.designs.tasks import (
     plan_task,
     sources,
 )
-from hrl_games.game.goal_sets import best_outcomes
 from hrl_games.game.goals import GoalRule
+from hrl_games.game.stakes import best_outcomes, is_risky
 from hrl_games.worlds.layout import HEADINGS
 from hrl_games.worlds.world import World
 
@@ -40,7 +40,8 @@ def options_design(world: World, rule: GoalRule, require_room: Callable[[int], N
     require_room(len(goals) + len(used))
     goals += [(_name(each, world), slot == each) for each in used]
     tasks = [plan_task(world, rule, regions.of, arrives) for _, arrives in goals]
-    if (stranded := _stranded(tasks))[world.start > 0].any():
+    # Where a slip can be fatal, the safe way may wind in and out of regions.
+    if (stranded := _stranded(tasks) | is_risky(world))[world.start > 0].any():
         direct = plan_task(world, rule, np.zeros_like(regions.of), goals[0][1])
         offered = stranded | (tasks[0].aim != NOWHERE)
         if (direct.aim != NOWHERE)[stranded & (world.start > 0)].any():

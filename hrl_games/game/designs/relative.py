@@ -18,8 +18,8 @@ from hrl_games.game.designs.tasks import (
     plan_task,
     sources,
 )
-from hrl_games.game.goal_sets import best_outcomes
 from hrl_games.game.goals import GoalRule
+from hrl_games.game.stakes import best_outcomes
 from hrl_games.worlds.world import World
 
 

@@ -72,7 +72,7 @@ def plan_task(world: World, rule: GoalRule, region: Ints, arrives: Bools) -> Tas
         return_predecessors=True,
     )
     aim = np.where(np.isfinite(steps), landing[np.maximum(nearest, 0)], NOWHERE)
-    return Task(pay + rule.world_weight * world.reward, arrives | leaves, aim, steps + 1)
+    return Task(pay + rule.shared(world), arrives | leaves, aim, steps + 1)
 
 
 def pickups(world: World) -> list[tuple[str, Bools]]:

@@ -66,7 +66,9 @@ def _drop_chosen(data: dict[str, Any], changes: Mapping[str, Any]) -> None:
     for key, value in dotted(changes).items():
         if key in _DECIDES and value != now.get(key):
             void.update(_DECIDES[key])
-    if "world" in changes:
+    # With no design named, the goals decided it, and naming the same one still brings its masks.
+    unnamed = "all_allowed" in data.get("chosen", {}).get("game", {})
+    if "world" in changes or (unnamed and changes.keys() & {"game.design", "game.goals"}):
         void.update(("game", *PLAYERS))
     for name, record in data.get("chosen", {}).items():
         for key in list(record):

@@ -158,6 +158,7 @@ class GameSettings(Section):
     worker_discount: Discount | None = None
     ends_on_arrival: bool | None = None
     worker_horizon: Annotated[str, one_of(*HORIZONS)] | None = None
+    all_allowed: bool | None = None
     reach: Positive | None = None
     goal_cost: Annotated[JsonValue, BeforeValidator(_costs)] | None = None
     switch_cost: float | None = None
