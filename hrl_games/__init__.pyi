@@ -39,6 +39,7 @@ from .game.gallery import gallery_game as gallery_game
 from .game.gallery import random_game as random_game
 from .game.game import FeudalGame as FeudalGame
 from .game.goals import CarefulGoal as CarefulGoal
+from .game.goals import ChargedGoal as ChargedGoal
 from .game.goals import DistanceToGoal as DistanceToGoal
 from .game.goals import EnterGoal as EnterGoal
 from .game.goals import OnGoal as OnGoal

@@ -124,7 +124,7 @@ GAME = [
         "Tiles as in '1,1 8,8', states, or words as in key+door+target.",
         _goals,
     ),
-    Flag("rule", "game.rule", "NAME", "Pays the worker: careful, enter, on, distance or toward."),
+    Flag("rule", "game.rule", "NAME", "enter, careful, charged, on, distance or toward."),
     Flag("world-weight", "game.world_weight", "X", "The worker's share of the world's reward."),
     Flag("period", "game.period", "T", "The most steps between the manager's turns."),
     Flag("manager-discount", "game.manager_discount", "X", "For each step, between 0 and 1."),

@@ -14,7 +14,7 @@ from hrl_games.game.designs.options import options_design
 from hrl_games.game.designs.relative import relative_design
 from hrl_games.game.game import FeudalGame, require_room
 from hrl_games.game.goals import GoalRule, goal_rule
-from hrl_games.game.stakes import is_risky
+from hrl_games.game.stakes import is_gamble, is_risky
 from hrl_games.game.variants import variant
 from hrl_games.worlds.graph import live_outcomes, visited_states
 from hrl_games.worlds.options import one_of, true_or_false
@@ -22,7 +22,7 @@ from hrl_games.worlds.world import World
 
 DESIGNS = ("paper", "options", "relative")
 
-FIXED_PERIOD, SHORTEST_PERIOD = 10, 2
+FIXED_PERIOD, ENDINGS_PERIOD, SHORTEST_PERIOD = 10, 5, 2
 ARRIVAL_PERIOD, LONGEST_PERIOD = 20, 100
 """Enough steps to cross a region; and a third of an episode of the default length."""
 UNMASKED_STRETCH, RISKY_STRETCH = 1.5, 2
@@ -81,12 +81,12 @@ def default_game(
     out of the present region, or the tiles within `reach` of the agent. With `all_allowed`, the
     manager may also give a goal that holds already or is out of reach.
 
-    With no design, a `period` means "paper"; `goals` or a map's marks mean "paper" with
-    `ends_on_arrival`; and otherwise it is "options". The last two have `all_allowed`.
+    With no design, the goals are the ones that you give or that the map marks, or else "options".
+    They end on arrival and have `all_allowed`, unless you give both `goals` and a `period`, or the
+    rule "toward". A world like a frozen lake gets the design "paper", with its endings as goals.
 
-    The worker is paid by the `rule` "careful", which takes no planning. The manager pays
-    `goal_cost`, one number or one for each goal, at every step; and `switch_cost` whenever an epoch
-    ends early.
+    No default `rule` takes planning. The manager pays `goal_cost`, one number or one for each goal,
+    at every step; and `switch_cost` whenever an epoch ends early.
     """
     arguments = locals()
     return choose_game(world, Choices(*(arguments[name] for name in Choices._fields)))[0]
@@ -101,6 +101,10 @@ def choose_game(world: World, given: Choices) -> tuple[FeudalGame, Choices]:
         ends = world.terminated[live_outcomes(world)].any()
         discount = ENDING_DISCOUNT if ends else ENDLESS_DISCOUNT
     discount = discount_factor("manager_discount", discount)
+    if given.design == "paper" and _suits_endings(world, given):
+        given = given._replace(goals="target+pits")
+        if given.rule is None and given.world_weight is None and not given.ends_on_arrival:
+            given = given.filled(rule="charged", period=ENDINGS_PERIOD, worker_discount=discount)
     rule_name = "careful" if given.world_weight is None else "enter"
     given = given.filled(manager_discount=discount, rule=rule_name)
     patient = given.rule != "toward" and is_risky(world)
@@ -147,12 +151,24 @@ def _with_design(world: World, given: Choices) -> Choices:
     """Where no design is named, every goal is allowed, so that no player needs to read a mask."""
     if given.design is not None:
         return given
-    if given.period is not None or given.ends_on_arrival is not None:
+    as_asked = given.rule == "toward" or (given.goals is not None and given.period is not None)
+    if as_asked or given.ends_on_arrival is not None or _suits_endings(world, given):
         return given._replace(design="paper")
     given = given.filled(all_allowed=True)
     if given.goals is not None or (world.layout and world.layout.marks):
         return given._replace(design="paper", ends_on_arrival=True)
     return given._replace(design="options")
+
+
+def _suits_endings(world: World, given: Choices) -> bool:
+    """Whether the goals are left open, in a single room where a slip can be fatal.
+
+    No point on the way makes a goal there, as the safe way winds back and forth. The endings do,
+    and a worker cannot be paid twice for either, so it may look past its epoch.
+    """
+    if given.goals is not None or given.rule == "toward" or (world.layout and world.layout.marks):
+        return False
+    return is_gamble(world) and not (world.layout and goal_sets.doorways(world))
 
 
 def _designed_goals(world: World, given: Choices, discount: float) -> tuple[GoalRule, Choices]:

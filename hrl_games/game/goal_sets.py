@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from hrl_games.core.arrays import Bools, Floats, Ints
 from hrl_games.core.errors import InputError
 from hrl_games.game.goals import Named
-from hrl_games.game.stakes import best_outcomes
+from hrl_games.game.stakes import best_outcomes, failures
 from hrl_games.game.states import feats
 from hrl_games.worlds.graph import live_outcomes, moves, steps_from, visited_states
 from hrl_games.worlds.layout import WALL, Layout
@@ -62,6 +62,12 @@ def start(world: World) -> list[Ints]:
     return [np.flatnonzero(world.start)]
 
 
+def pits(world: World) -> list[Ints]:
+    """One goal: the states in which an episode ends with no gain, such as holes and lava."""
+    found = np.unique(world.next_state[failures(world)])
+    return [found] if found.size else []
+
+
 def states(world: World) -> list[Ints]:
     """A goal for each state that play can reach."""
     return list(np.flatnonzero(visited_states(world))[:, None])
@@ -109,7 +115,8 @@ def objects(world: World, kind: str) -> list[Named]:
 
 
 GOAL_SETS: dict[str, Callable[[World], list[Ints] | list[Named]]] = {
-    **{each.__name__: each for each in (target, start, marked, doorways, regions, tiles, states)},
+    **{each.__name__: each for each in (target, start, pits, marked, doorways, regions)},
+    **{each.__name__: each for each in (tiles, states)},
     "all": lambda world: tiles(world) if world.layout else states(world),
     **{kind: partial(objects, kind=kind) for kind in ("key", "door", "ball", "box", "passenger")},
 }

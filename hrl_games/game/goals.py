@@ -15,7 +15,7 @@ import numpy as np
 from hrl_games.core.arrays import Bools, Floats, Ints, discount_factor, real_number
 from hrl_games.core.errors import InputError
 from hrl_games.game.planning import steps_lost
-from hrl_games.game.stakes import stakes
+from hrl_games.game.stakes import best_outcomes, stakes
 from hrl_games.game.states import states_where
 from hrl_games.game.terms import Terms
 from hrl_games.worlds.graph import steps_to
@@ -120,6 +120,18 @@ class CarefulGoal(EnterGoal):
         return super().shared(world) + stakes(world)
 
 
+class ChargedGoal(EnterGoal):
+    """Pays 1 for entering the goal, and the world's other rewards as a share of its best one.
+
+    So the worker bears the true costs of the way, but gets none of the world's best reward.
+    """
+
+    def shared(self, world: World) -> Floats:
+        best = best_outcomes(world)
+        unit = abs(world.reward[best].max()) or 1.0
+        return super().shared(world) + np.where(best, 0.0, world.reward / unit)
+
+
 class DistanceToGoal(GoalRule):
     """Pays minus the fewest steps that could lead from where a step ends to the goal.
 
@@ -181,6 +193,7 @@ class TabledRule(GoalRule):
 RULES: dict[str, type[GoalRule]] = {
     "enter": EnterGoal,
     "careful": CarefulGoal,
+    "charged": ChargedGoal,
     "on": OnGoal,
     "distance": DistanceToGoal,
     "toward": TowardGoal,

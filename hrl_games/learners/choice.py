@@ -1,5 +1,7 @@
 """The learners to use where none is named: for each design, and for a flat agent."""
 
+import numpy as np
+
 from hrl_games.core.arrays import instance
 from hrl_games.game.game import FeudalGame, Player, check_player
 from hrl_games.learners.all_goals import AllGoalsQ
@@ -13,13 +15,18 @@ def default_learner(game: FeudalGame, player: Player) -> QLearning:
     """The learner that `train` gives `player` in `game`.
 
     Where the worker's task is to reach a goal and ends there, as in the designs "options" and
-    "relative", both players can learn from goals that were not given. Elsewhere it is the paper's.
+    "relative", both players can learn from goals that were not given. Where every goal ends the
+    episode, the worker can. Elsewhere it is the paper's.
     """
     instance("game", game, FeudalGame)
-    is_manager = check_player(player) == "manager"
-    if game.goals is None or game.terms.ends is None or game.worker_horizon != "epoch":
+    is_manager, world = check_player(player) == "manager", game.world
+    if game.goals is None:
         return QLearning()
-    return HindsightQ() if is_manager else AllGoalsQ(features="no-clock")
+    if game.terms.ends is not None and game.worker_horizon == "epoch":
+        return HindsightQ() if is_manager else AllGoalsQ(features="no-clock")
+    in_goal = np.isin(world.next_state, np.concatenate(game.goals))
+    endings = game.n_goals > 1 and world.terminated[in_goal].all()
+    return AllGoalsQ(features="no-clock") if endings and not is_manager else QLearning()
 
 
 def flat_learner() -> QLearning:

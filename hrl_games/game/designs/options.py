@@ -14,9 +14,10 @@ from hrl_games.game.designs.tasks import (
     Design,
     Task,
     as_design,
-    pickups,
+    errands,
     plan_task,
     sources,
+    stages,
 )
 from hrl_games.game.goals import GoalRule
 from hrl_games.game.stakes import best_outcomes, is_risky
@@ -35,11 +36,14 @@ def options_design(world: World, rule: GoalRule, require_room: Callable[[int], N
     slot = np.full(world.n_outcomes, -1)
     slot[crosses] = slots[way.ravel()[: len(crossings)]]
 
-    goals = [("reach the target", best_outcomes(world)), *pickups(world)]
+    goals = [("reach the target", best_outcomes(world)), *errands(world)]
     used = np.unique(slots).tolist()
     require_room(len(goals) + len(used))
     goals += [(_name(each, world), slot == each) for each in used]
-    tasks = [plan_task(world, rule, regions.of, arrives) for _, arrives in goals]
+    # The target is pursued only once its stages are done, so the manager has to call for them.
+    ready = np.all([feat.done for feat in stages(world)], axis=0)
+    tasks = [plan_task(world, rule, 2 * regions.of + ready, goals[0][1])]
+    tasks += [plan_task(world, rule, regions.of, arrives) for _, arrives in goals[1:]]
     # Where a slip can be fatal, the safe way may wind in and out of regions.
     if (stranded := _stranded(tasks) | is_risky(world))[world.start > 0].any():
         direct = plan_task(world, rule, np.zeros_like(regions.of), goals[0][1])

@@ -14,7 +14,7 @@ from hrl_games.game.designs.tasks import (
     Design,
     Task,
     as_design,
-    pickups,
+    errands,
     plan_task,
     sources,
 )
@@ -39,7 +39,7 @@ def relative_design(
     source, best = sources(world), best_outcomes(world)
     x, y = world.layout.tiles.T
     place = y * (x.max() + 1) + x
-    on_the_spot = pickups(world)
+    on_the_spot = errands(world)
     if (best & (place[source] == place[world.next_state])).any():
         on_the_spot.append(("reach the target", best & (place[source] == place[world.next_state])))
     n_offsets = 2 * reach * (reach + 1)

@@ -7,7 +7,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from hrl_games.core.arrays import Bools, Floats, Ints
 from hrl_games.game.goals import GoalRule, TabledRule
-from hrl_games.game.states import feats
+from hrl_games.game.stakes import best_outcomes
+from hrl_games.game.states import Feat, feats
 from hrl_games.game.terms import Terms
 from hrl_games.worlds.graph import moves
 from hrl_games.worlds.world import World
@@ -75,18 +76,27 @@ def plan_task(world: World, rule: GoalRule, region: Ints, arrives: Bools) -> Tas
     return Task(pay + rule.shared(world), arrives | leaves, aim, steps + 1)
 
 
-def pickups(world: World) -> list[tuple[str, Bools]]:
-    """For each object that can be carried: its goal in words, and the outcomes [N] that lift it.
+def stages(world: World) -> list[Feat]:
+    """What has to be done before the best reward can be had, as to take a passenger on board."""
+    before = sources(world)[best_outcomes(world)]
+    starts = world.start > 0
+    return [
+        feat for feat in feats(world) if feat.done[before].all() and not feat.done[starts].all()
+    ]
 
-    Doors need no goal, since the worker opens one on its way through.
+
+def errands(world: World) -> list[tuple[str, Bools]]:
+    """Each thing to do with an object: its goal in words, and the outcomes [N] that do it.
+
+    A door that is not one of the `stages` needs no goal, since the worker opens it on its way.
     """
     source, going_on = sources(world), ~world.terminated
-    lifts = [
+    doors = [feat for feat in stages(world) if feat.kind == "door"]
+    found = [
         (feat.name, feat.done[world.next_state] & ~feat.done[source] & going_on)
-        for feat in feats(world)
-        if feat.kind != "door"
+        for feat in [*(feat for feat in feats(world) if feat.kind != "door"), *doors]
     ]
-    return [(name, arrives) for name, arrives in lifts if arrives.any()]
+    return [(name, arrives) for name, arrives in found if arrives.any()]
 
 
 class Design(NamedTuple):
