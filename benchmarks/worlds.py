@@ -34,8 +34,9 @@ EXACT: Worlds = {
     "MultiRoom-N4-S5": ("MiniGrid-MultiRoom-N4-S5-v1", {}),
     "UnlockPickup": ("MiniGrid-UnlockPickup-v0", {}),
     "PutNear-6x6-N2": ("MiniGrid-PutNear-6x6-N2-v1", {}),
-    "MazeS15": ("MiniGrid-MazeS15-v0", {}),
     "RedBlueDoors-6x6": ("MiniGrid-RedBlueDoors-6x6-v0", {}),
+    "MazeS15": ("MiniGrid-MazeS15-v0", {}),
+    "Unlock": ("MiniGrid-Unlock-v0", {}),
     "a maze of 4 x 4 rooms": ("rooms", {}),
 }
 """The last three played no part in choosing the defaults."""
@@ -119,7 +120,9 @@ def learning(name: str, world: hg.World) -> None:
     checker = hg.Checker(game)
     plain = [checker.examine(hg.train(game, seed=seed).pair).value.manager for seed in SEEDS]
     run, seconds = timed(partial(hg.train, game, settle=True))
-    within_reach = hg.default_game(world, design="options").allowed
+    within_reach = (
+        1.0 if game.terms.aims is None else hg.default_game(world, design="options").allowed
+    )
     values = (
         checker.examine(run.pair).value.manager,
         np.median(plain),

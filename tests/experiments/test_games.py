@@ -14,11 +14,12 @@ SHORT = {"training": {"episodes": 3, "max_steps": 20, "engine": "python"}}
     ("changes", "expected"),
     [
         (
-            {"world.name": "FrozenLake", "game.rule": "enter"},
-            {"design": "options", "all_allowed": True, "name": "FrozenLake-v1", "seed": 0},
+            {"world.name": "CliffWalking", "game.rule": "enter"},
+            {"design": "options", "all_allowed": True, "name": "CliffWalking-v1", "seed": 0},
         ),
+        ({"world.name": "FrozenLake"}, {"goals": "target+pits", "rule": "charged", "period": 5}),
         (
-            {"world.name": "classic-four-rooms", "game.period": 4},
+            {"world.name": "classic-four-rooms", "game.design": "paper"},
             {"goals": "target+doorways", "rule": "careful", "world_weight": 0, "slip": 1 / 3},
         ),
         ({"world.name": "two_equilibria", "game.goals": [0, 1]}, {"rule": "careful"}),
@@ -37,7 +38,7 @@ def test_every_choice_is_saved_and_repeats(tmp_path, changes, expected):
 
 
 def test_a_sweep_saves_each_runs_choices(tmp_path):
-    changes = {"world.name": "FrozenLake", "game.rule": "enter", "sweep.seeds": 1}
+    changes = {"world.name": "CliffWalking", "game.rule": "enter", "sweep.seeds": 1}
     hg.run_sweep(hg.load_settings(SHORT, changes), tmp_path, workers=1)
     settings = json.loads((tmp_path / "runs/0000-0000.json").read_text())["settings"]
     assert (settings["game"]["design"], settings["game"]["world_weight"]) == ("options", 0)
@@ -52,14 +53,14 @@ def test_a_worlds_and_a_learners_own_defaults_go_when_it_is_changed():
 
 
 def test_goals_of_your_own_replace_the_options_that_a_run_chose():
-    settings = hg.run_experiment(hg.load_settings(SHORT, {"world.name": "FrozenLake"})).settings
+    settings = hg.run_experiment(hg.load_settings(SHORT, {"world.name": "CliffWalking"})).settings
     own = hg.run_experiment(settings.changed({"game.goals": "target+start"}))
     assert (own.settings.game.design, own.game.n_goals) == ("paper", 2)
 
 
 @pytest.mark.parametrize(("max_steps", "period"), [(1, 1), (21, 10), (300, 60)])
 def test_a_chosen_period_fits_twice_into_an_episode(max_steps, period):
-    changes = {"world.name": "FrozenLake", "training.max_steps": max_steps}
+    changes = {"world.name": "CliffWalkingSlippery", "training.max_steps": max_steps}
     result = hg.run_experiment(hg.load_settings(SHORT, changes))
     assert result.game.period == result.settings.game.period == period
 

@@ -188,7 +188,7 @@ def test_a_frozen_manager_gives_only_what_the_new_game_allows(tmp_path):
 @pytest.mark.parametrize(
     ("old", "new", "fault"),
     [
-        ({"map": DOORWAY, "game.period": 10}, {"game.goals": "target"}, "it had 2 goals, not 1$"),
+        ({"map": DOORWAY, "game.design": "paper"}, {"game.goals": "target"}, "2 goals, not 1$"),
         ({"game.design": "options"}, {"game.design": "relative"}, "another design"),
         ({"game.design": "relative"}, {"game.reach": 3}, "another reach$"),
         ({}, {"game.period": 3}, "its period was 5, not 3$"),

@@ -32,7 +32,11 @@ def led(game):
 
 
 @pytest.mark.parametrize(
-    "name", ["Taxi", "MiniGrid-DoorKey-5x5-v0", "MiniGrid-FourRooms-v0", "classic-four-rooms"]
+    "name",
+    ["Taxi", "classic-four-rooms"]
+    + [
+        f"MiniGrid-{name}-v0" for name in ("DoorKey-5x5", "FourRooms", "RedBlueDoors-6x6", "Unlock")
+    ],
 )
 def test_with_rooms_or_stages_a_random_or_a_constant_manager_loses_half(name):
     game = hg.default_game(hg.load_world(name))
@@ -42,10 +46,38 @@ def test_with_rooms_or_stages_a_random_or_a_constant_manager_loses_half(name):
         assert held(game, manager) < best / 2
 
 
-@pytest.mark.parametrize("name", ["FrozenLake-v1", "FrozenLake8x8-v1", "CliffWalkingSlippery-v1"])
-def test_where_a_slip_is_costly_the_pair_can_take_the_safe_way(name):
-    game = hg.default_game(hg.load_world(name))
+def test_where_a_slip_is_costly_the_pair_can_take_the_safe_way():
+    game = hg.default_game(hg.load_world("CliffWalkingSlippery-v1"))
     assert led(game) == pytest.approx(hg.flat_optimum(game.world, 0.99), rel=0.1)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"map_name": "8x8"}, {"success_rate": 0.8, "reward_schedule": (50, -10, -0.5)}],
+    ids=str,
+)
+def test_on_a_lake_the_manager_chooses_the_ending(options):
+    game = hg.default_game(hg.load_world("FrozenLake-v1", **options))
+    best = hg.flat_optimum(game.world, 0.99)
+    # Under the first goal the worker's reward is the world's, divided by the prize.
+    assert held(game, np.array([1.0, 0.0])) == pytest.approx(best)
+    assert held(game, np.array([0.0, 1.0])) <= 0
+    assert held(game, 0.5) < best / 2
+
+
+def test_default_learners_cross_a_lake():
+    game = hg.default_game(hg.load_world("FrozenLake-v1"))
+    values = [hg.check(game, hg.train(game, seed=seed).pair).value.manager for seed in range(3)]
+    assert np.median(values) > 0.95 * hg.flat_optimum(game.world, 0.99)
+
+
+@pytest.mark.parametrize(
+    ("text", "slip", "by_region"),
+    [("S.L\n...\n..G", 0.2, False), ("S.L\n...\n..G", 0, True), (ROOMS[:-2] + "LG", 0.2, True)],
+)
+def test_only_a_single_room_with_fatal_slips_gets_its_endings_as_goals(text, slip, by_region):
+    game = hg.default_game(hg.World.from_map(text, slip=slip))
+    assert (game.terms.aims is not None) == by_region
 
 
 @pytest.mark.parametrize(
@@ -66,10 +98,10 @@ def test_by_default_the_worker_is_paid_for_arriving_and_for_nothing_else(options
     ("text", "options", "by_region", "on_arrival"),
     [
         (ROOMS, {}, True, True),
-        (ROOMS, {"rule": "toward"}, True, True),
+        (ROOMS, {"rule": "toward"}, False, False),
         (ROOMS, {"goals": "target+doorways"}, False, True),
         ("S*#.\n....\n..#G", {}, False, True),
-        (ROOMS, {"period": 3}, False, False),
+        (ROOMS, {"period": 3}, True, True),
         (ROOMS, {"period": 3, "goals": "target+regions"}, False, False),
         (ROOMS, {"ends_on_arrival": False}, False, False),
     ],
@@ -92,9 +124,9 @@ def test_all_allowed_lifts_the_bans_and_changes_nothing_else(options):
     np.testing.assert_array_equal(lifted.terms.ends, masked.terms.ends)
 
 
-def test_the_paper_with_toward_is_the_game_of_the_first_release():
+def test_toward_gives_the_game_of_the_first_release():
     world = hg.World.from_map(ROOMS)
-    game = hg.default_game(world, design="paper", rule="toward")
+    game = hg.default_game(world, rule="toward")
     expected = hg.FeudalGame(world, hg.TowardGoal([(6, 2), (3, 1)]))
     np.testing.assert_array_equal(game.pay, expected.pay)
     assert (game.period, game.worker_discount, game.options_used()) == (10, 0.8, [])

@@ -21,7 +21,7 @@ DIGESTS = {
     "suite-four-rooms-v0": "302f5dc2a1eb5bda",
     "suite-maze-4x4-v0": "439f89d41e36339f",
     "suite-maze-8x8-v0": "d1fc6e6cc90d3dda",
-    "suite-taxi-v0": "e9dcfbe98a90367c",
+    "suite-taxi-v0": "90f1e1ca7e98c91d",
     "suite-door-key-v0": "1af99184d64ba11e",
     "suite-multi-room-v0": "d78259e886824644",
     "suite-slippery-v0": "99d1257fb7c26b4b",
