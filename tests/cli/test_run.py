@@ -203,7 +203,7 @@ def test_a_target_beyond_max_steps_is_named_and_nothing_is_certified(cli):
 
 
 def test_the_games_choices_are_printed(cli):
-    out = cli("run --world FrozenLake --rule enter --episodes 1 --no-pictures").out
+    out = cli("run --world CliffWalkingSlippery --rule enter --episodes 1 --no-pictures").out
     assert "Game: design options, rule enter, world_weight 0, period 60," in out
 
 
