@@ -162,12 +162,30 @@ def others():
     table("Other worlds", ["world", "flat", "options", "relative"], rows)
 
 
+def cliff():
+    """The suite's cliff, with the worker as learned, and with it told to go left at the start."""
+    game, (start, left) = hg.suite_game("cliff"), (36, 3)
+    checker, steps, rows = hg.Checker(game), hg.SUITE["suite-cliff-v0"].steps, []
+    calm = hg.EpsilonGreedy(hg.Schedule(0.2, 30, 1))
+    for name, exploration in {"default": None, "soon greedy": calm}.items():
+        worker, values = hg.AllGoalsQ(features="no-clock", exploration=exploration), []
+        for seed in SEEDS:
+            pair = hg.train(game, steps=steps, seed=seed, worker=worker).pair
+            learned = checker.examine(pair).value.manager
+            pair.worker_q[start, ..., left] += 1
+            values.append([learned, checker.examine(pair).value.manager])
+        falls = np.sum(np.diff(values) > 50)
+        rows.append([name, *(f"{median:.1f}" for median in np.median(values, axis=0)), falls])
+    table("The cliff", ["worker", "value", "left at the start", "seeds that gain over 50"], rows)
+
+
 PARTS = {
     "mazes": partial(mazes, 2, 4, 8),
     "largest": partial(mazes, 16),
     "moved": moved,
     "tiles": tiles,
     "others": others,
+    "cliff": cliff,
 }
 
 if __name__ == "__main__":

@@ -138,6 +138,8 @@ def _print_summary(saved: "SavedSweep") -> None:
     Console(width=1000).print(table)  # a narrow table would cut the numbers short
     print("\nnash_start is a share of runs, the others interquartile means; [95% interval].")
     print(f"Runs: {len(saved.rows):,}. See runs.csv and summary.csv in {saved.folder}")
+    if (saved.folder / "history.csv").is_file():
+        print(f"history.csv has every measurement. For curves: hrl-games plot {saved.folder}")
 
 
 def _estimate(line: dict[str, Any]) -> str:

@@ -47,16 +47,20 @@ def plot_learning(
 
     `returns` is one run's [episodes], several runs' [runs, episodes], or a mapping from labels to
     either. Several runs are cut to the shortest, and drawn as their mean with its 95% band.
-    Given one run's `lengths` [episodes], the axis counts the world's steps.
+    Given the episodes' `lengths` in the same form, the axis counts the world's steps.
     """
     figure, axes = canvas(axes)
     lines, labels = [], []
     groups = returns if isinstance(returns, Mapping) else {"": returns}
     for number, (label, runs) in enumerate(groups.items()):
-        curves = moving_average(_stacked(runs), window)
+        if lengths is None:
+            curves = moving_average(_stacked(runs), window)
+            counts = np.arange(1.0, curves.shape[1] + 1)
+        else:
+            own = lengths.get(label) if isinstance(lengths, Mapping) else lengths
+            counts, curves = _by_steps(runs, own, window)
         shown = np.linspace(0, curves.shape[1] - 1, min(curves.shape[1], _MOST_POINTS), dtype=int)
-        curves = curves[:, shown]
-        x = shown + 1 if lengths is None else _steps(lengths, runs)[shown]
+        x, curves = counts[shown], curves[:, shown]
         style = ("-", "--", ":", "-.")[number // 10 % 4]  # the colours repeat after ten
         (line,) = axes.plot(x, curves.mean(axis=0), style, linewidth=1.4)
         if len(curves) > 1:
@@ -143,17 +147,32 @@ def _mark_settled(axes: Axes, settled: Settled) -> float:
     return max(settled.relative_gap, settled.relative_gap_everywhere)
 
 
-def _steps(lengths: Any, returns: Any) -> Floats:
-    """[episodes] The steps by the end of each."""
-    lengths = finite_array("lengths", lengths)
-    if lengths.ndim != 1 or lengths.shape != np.shape(returns):
-        raise InputError("lengths must be one run's, with a number for each of its returns")
-    return np.asarray(lengths.cumsum())
+def _by_steps(runs: Any, lengths: Any, window: int) -> tuple[Floats, Floats]:
+    """Steps [N] that all `runs` cover, and each one's moving average by then [runs, N]."""
+    runs = _listed(runs)
+    lengths = _listed(lengths) if hasattr(lengths, "__len__") else []
+    if list(map(np.shape, lengths)) != list(map(np.shape, runs)):
+        raise InputError("lengths must have the form of returns, with a number for each episode")
+    if not all(map(len, runs)):
+        return np.empty(0), np.empty((len(runs), 0))
+    ends = [finite_array("lengths", each).cumsum() for each in lengths]
+    first, last = max(at[0] for at in ends), min(at[-1] for at in ends)
+    steps = np.unique(np.concatenate(ends))
+    steps = steps[(steps >= first) & (steps <= last)]
+    steps = steps[np.linspace(0, len(steps) - 1, min(len(steps), _MOST_POINTS), dtype=int)]
+    averages = (moving_average(_stacked(run), window)[0] for run in runs)
+    latest = (np.searchsorted(at, steps, "right") - 1 for at in ends)
+    return steps, np.array([y[place] for y, place in zip(averages, latest, strict=True)])
+
+
+def _listed(runs: Any) -> Any:
+    """One run as a list of one."""
+    if not hasattr(runs, "__len__"):
+        raise InputError(f"give a run's returns, not a {type(runs).__name__}")
+    return runs if len(runs) and np.ndim(runs[0]) else [runs]
 
 
 def _stacked(runs: Any) -> Floats:
-    if not hasattr(runs, "__len__"):
-        raise InputError(f"give a run's returns, not a {type(runs).__name__}")
-    runs = runs if len(runs) and np.ndim(runs[0]) else [runs]
+    runs = _listed(runs)
     shortest = min(map(len, runs))
     return finite_array("returns", [run[:shortest] for run in runs])

@@ -61,7 +61,12 @@ def _run_picture(run: Trained, kind: str) -> bytes:
     if kind == "episode":
         return episode_gif(run.game, run.pair, min(max_steps, 60))
     if kind == "gaps":
-        return figure_bytes(plot_gaps(run.history, settled=run.settled, by_steps=by_steps))
+        figure = plot_gaps(run.history, settled=run.settled, by_steps=by_steps)
+        training = run.settings.training
+        if training.curve and not run.settled:  # the mark after settling needs a linear axis
+            figure.axes[0].set_xscale("symlog", linthresh=training.check_every, linscale=0.3)
+            figure.axes[0].set_xlim(left=0)
+        return figure_bytes(figure)
     if kind == "learning":
         # With exploring starts, episodes do not begin where the optimum does.
         elsewhere = run.settings.training.exploring_starts

@@ -67,18 +67,25 @@ def plot_heat_map(
 
 
 def plot_sweep_learning(sweep: SavedSweep, *, window: int = 50) -> Figure:
-    """Each point's mean learning curve over its seeds, with a 95% band."""
+    """Each point's mean learning curve over its seeds, with a 95% band.
+
+    The axis counts steps if every point's budget does.
+    """
     if len(instance("sweep", sweep, SavedSweep).points) > MOST_CURVES:
         raise TooLargeError(
             f"{len(sweep.points):,} points are too many curves; the most is {MOST_CURVES}. "
             "Draw a heat map instead"
         )
+    by_steps = all(point.settings.training.steps is not None for point in sweep.points)
     groups: dict[str, list[Any]] = {}
+    lengths: dict[str, list[Any]] = {}
     for row in sweep.rows:
         if row["status"] == "done":
-            returns, _ = sweep.curves(row["point"], row["seed"])
-            groups.setdefault(str(sweep.points[row["point"]]), []).append(returns)
-    return plot_learning(groups, window=window)
+            label, run = str(sweep.points[row["point"]]), (row["point"], row["seed"])
+            groups.setdefault(label, []).append(sweep.curves(*run)[0])
+            if by_steps:
+                lengths.setdefault(label, []).append(sweep.lengths(*run))
+    return plot_learning(groups, window=window, lengths=lengths if by_steps else None)
 
 
 def labels_on(labels: Mapping[str, object], axes: Sequence[str]) -> str:

@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from hrl_games.core.arrays import Floats
+from hrl_games.core.arrays import Floats, Ints
 from hrl_games.core.errors import InputError
 from hrl_games.core.files import Content, write_files
 from hrl_games.core.npz import npz, read_npz
@@ -109,6 +109,10 @@ class SavedSweep:
     def curves(self, point: int, seed: int) -> tuple[Floats, tuple[Measurement, ...]]:
         """A finished run's reward in each episode, and its measurements."""
         return curves_from_arrays(read_npz(path := self._path(point, seed, ".npz")), path)
+
+    def lengths(self, point: int, seed: int) -> Ints | None:
+        """The steps in each of those episodes; `None` if they were not counted."""
+        return read_npz(self._path(point, seed, ".npz")).get("lengths")
 
     def run_folder(self, point: int, seed: int) -> Path:
         """Where a run's files are, if it keeps them or hands its tables on to the next task."""

@@ -21,6 +21,8 @@ LEARNERS = {
     "frozen": "hrl_games.learners.frozen:Frozen",
     "best-responder": "hrl_games.training.responder:BestResponder",
 }
+ONLY_SEAT = {"all-goals": "worker", "hindsight": "manager", "leader": "manager"}
+"""The built-in learners that fit one seat alone."""
 
 
 def imported(kind: str, name: str) -> Any:

@@ -120,3 +120,13 @@ def test_settings_give_the_same_game_and_its_episode_length(tmp_path):
 def test_an_unknown_name_gets_the_list(name):
     with pytest.raises(hg.InputError, match="the suite has paper, four-rooms"):
         hg.suite_game(name)
+
+
+def test_at_the_cliffs_start_the_worker_is_indifferent_to_a_fall():
+    """Up and left each go north a third of the time, and else stay. But up may stay by falling."""
+    game, start, up, left = hg.suite_game("cliff"), 36, 0, 3
+    q = hg.best_response(game, hg.Pair(manager_q=np.zeros(game.shape("manager"))), "worker")
+    q = q[start, game.allowed[start]]
+    np.testing.assert_allclose(q[..., up], q[..., left], rtol=1e-12)
+    rewards = np.bincount(game.world.row, game.world.probability * game.world.reward)
+    assert rewards[4 * start + np.array([up, left])] == pytest.approx([-102 / 3, -1])

@@ -55,3 +55,17 @@ def test_a_sweep_with_no_measurements_has_no_curves(tmp_path):
     assert not (tmp_path / "history.csv").exists()
     with pytest.raises(hg.InputError, match="check_every"):
         hg.plot_sweep_progress(sweep)
+
+
+def test_several_runs_are_averaged_at_equal_steps():
+    """The first run's episodes end at steps 2, 4 and 9, and the second's at 3 and 8."""
+    returns, lengths = {"a": [[1, 2, 3], [10, 20]]}, {"a": [[2, 2, 5], [3, 5]]}
+    line = hg.plot_learning(returns, window=1, lengths=lengths).axes[0].lines[0]
+    assert line.get_xydata().tolist() == [[3, 5.5], [4, 6], [8, 11]]
+    with pytest.raises(hg.InputError, match="form of returns"):
+        hg.plot_learning(returns, lengths=[2, 2, 5])
+
+
+def test_a_sweep_that_counts_steps_draws_its_returns_against_them(tmp_path):
+    (axes,) = hg.plot_sweep_learning(sweep_of(tmp_path, {"steps": 25, "max_steps": 10})).axes
+    assert (axes.get_xlabel(), list(axes.lines[0].get_xdata())) == ("steps of the world", [10, 20])

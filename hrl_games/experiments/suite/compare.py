@@ -18,7 +18,7 @@ from hrl_games.storage.settings.grid import points_of
 from hrl_games.storage.settings.model import Settings
 from hrl_games.storage.settings.schema import dotted
 from hrl_games.storage.tables import csv_text
-from hrl_games.training.catalog import find_learner
+from hrl_games.training.catalog import ONLY_SEAT, find_learner
 
 Learners: TypeAlias = str | Iterable[str] | Mapping[str, str | Mapping[str, Any]]
 """Names such as "q" or "MANAGER+WORKER"; or by label, such names or the two seats' settings."""
@@ -48,10 +48,10 @@ def compare(
 ) -> Standings:
     """Run `learners` and flat Q-learning on `games` of the suite, by default all, into `out`.
 
-    A name is one learner for both seats, "MANAGER+WORKER", or an experiment file with the seats'
-    settings. "default" is the game's own choice. Each run takes its game's budget of steps, or
-    `steps`, and is measured `curve` times in each tenfold of them. The other arguments are those of
-    `run_sweep`, and as there, the same `out` goes on from where it stopped.
+    A name is one learner for each seat that it fits, "MANAGER+WORKER", or an experiment file with
+    the seats' settings. "default" is the game's own choice. Each run takes its game's budget of
+    steps, or `steps`, and is measured `curve` times in each tenfold of them. The other arguments
+    are those of `run_sweep`, and as there, the same `out` goes on from where it stopped.
     """
     settings = comparison_settings(learners, games, seeds, steps, curve)
     trust = trust if isinstance(trust, bool) else list(trust)
@@ -126,7 +126,8 @@ def _seat_settings(given: object) -> Settings:
     elif isinstance(given, Path) or (isinstance(given, str) and given.lower().endswith(".toml")):
         settings = load_settings(given)
     elif isinstance(given, str) and given.count("+") <= 1:
-        names = given.split("+") if "+" in given else [given] * 2
+        alone = [given if ONLY_SEAT.get(given, player) == player else DEFAULT for player in PLAYERS]
+        names = given.split("+") if "+" in given else alone
         seats = zip(PLAYERS, names, strict=True)
         settings = load_settings(
             None, {f"{p}.learner": name for p, name in seats if name != DEFAULT}
@@ -136,6 +137,9 @@ def _seat_settings(given: object) -> Settings:
             "give a name, MANAGER+WORKER, a .toml file or a dict of settings. Runs are made in "
             "other processes, so a class of your own goes by its name, module:Class"
         )
+    for player in PLAYERS:
+        if (seat := ONLY_SEAT.get(name := settings.seat(player).learner or "", player)) != player:
+            raise InputError(f"{name} fits only the {seat}'s seat; write MANAGER+WORKER")
     plain = dotted(Settings().given())
     for key, value in dotted(settings.given()).items():
         if key.partition(".")[0] not in PLAYERS and value not in ({}, plain.get(key)):

@@ -7,7 +7,9 @@ import numpy as np
 import pytest
 
 import hrl_games as hg
+from hrl_games.experiments.suite.compare import comparison_settings
 from hrl_games.experiments.suite.standings import steps_to_near
+from hrl_games.training.catalog import LEARNERS, make_learner
 
 
 def compare(learners, out, **options):
@@ -89,3 +91,17 @@ def test_bad_learners_are_refused_before_anything_is_written(learners, message, 
     with pytest.raises(hg.InputError, match=message):
         compare(learners, tmp_path / "out", trust=["trusted_but_missing:Learner"])
     assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize("name", LEARNERS)
+def test_a_learner_named_alone_takes_the_seats_that_it_fits(name):
+    settings = comparison_settings(name, "mixed", 1, 10, 1)
+    for player in ("manager", "worker"):
+        try:
+            make_learner(name).bind(hg.Seat(hg.suite_game("mixed"), player))
+        except hg.LearnerError:
+            assert f"{player}.learner" not in settings.sweep.cases["learners"][name]
+            with pytest.raises(hg.InputError, match=f"{name} fits only the"):
+                comparison_settings(f"{name}+{name}", "mixed", 1, 10, 1)
+        else:
+            assert settings.sweep.cases["learners"][name][f"{player}.learner"] == name
