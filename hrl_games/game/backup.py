@@ -41,6 +41,8 @@ class Dynamics(NamedTuple):
     """The number of goals in a group."""
     copies: int = 1
     """The number of separate copies of a world. State `s` of copy `c` is `s * copies + c`."""
+    matrix: Floats = np.empty((0, 0, 0))
+    """[A, S, S] The weights by action, next state and state, if `with_matrix` has added them."""
 
 
 def world_dynamics(world: World, weight: Floats | None = None) -> Dynamics:
@@ -61,6 +63,20 @@ def goal_dynamics(world: World, onward: NDArray[np.int32] | None, group: int) ->
     onward = onward.take(_by_action(world), axis=1)
     block = np.where(onward == ENDS, group, onward % group).astype(np.uint32)
     return dynamics._replace(cell=block * np.uint32(world.n_states) + dynamics.target, group=group)
+
+
+def with_matrix(dynamics: Dynamics, n_states: int) -> Dynamics:
+    """`dynamics` with a `matrix`, if most states can follow each and no goal changes the cells.
+
+    A backup is then several times as quick. The values that follow must be finite.
+    """
+    n_rows = len(dynamics.offsets) - 1
+    if 4 * len(dynamics.target) < n_rows * n_states or (dynamics.cell != dynamics.target).any():
+        return dynamics
+    action, state = np.divmod(np.repeat(np.arange(n_rows), np.diff(dynamics.offsets)), n_states)
+    matrix = np.zeros((n_rows // n_states, n_states, n_states))
+    np.add.at(matrix, (action, dynamics.target, state), dynamics.weight)
+    return dynamics._replace(matrix=matrix)
 
 
 def repeated(dynamics: Dynamics, copies: int) -> Dynamics:
@@ -130,6 +146,15 @@ def back_up(
                 factor, values = discount * weight[outcome], after[cell[outcome] :]
                 for lane in range(copies):
                     lanes[lane] += factor * values[lane]
+    elif dynamics.matrix.size:
+        for state in range(n_states):
+            out[state] = 0.0
+        for arrival in range(n_states):
+            chances, value = dynamics.matrix[action, arrival], after[arrival]
+            for state in range(n_states if value else 0):
+                out[state] += chances[state] * value
+        for state in range(n_states):
+            out[state] = reward[state] + discount * out[state]
     elif len(cell) == len(offsets) - 1:
         cell, weight = cell[first:], weight[first:]
         for state in range(n_states):  # apart, so that the arithmetic can use vector instructions
