@@ -46,6 +46,8 @@ def warm_up():
     game = random_game(3000, 2, period=20, **PATIENT)
     hg.check(game, random_tables(game), budget=0)
     solve(gallery_game("no_pure_equilibrium"))
+    solve(random_game(20))
+    solve(hg.default_game(hg.rooms_world(2)))
 
 
 def trained(episodes):
@@ -121,21 +123,68 @@ def solving():
     print(
         f"Default game: {report.value.manager:.6f} of {report.flat_optimum:.6f} in {seconds:.2f} s"
     )
+    game = random_game(20, seed=1)
+    best, worst = (value(game, solve(game, prefer=prefer)) for prefer in ("best", "worst"))
+    print(f"random_game(20, seed=1): from {worst:.3f} to {best:.3f}")
+    random_games(200, 20)
+
+
+def value(game, pair):
+    return Checker(game).examine(pair).value.manager
+
+
+def random_games(n_states, n_games):
     rows = []
     for name, make in FAMILIES.items():
-        runs = [timed(try_solve, make(200, 4, seed=seed)) for seed in range(10)]
-        pairs, seconds = [pair for pair, _ in runs if pair], [s for _, s in runs]
-        mixed = sum(pair.manager_policy.max(axis=1).min() < 1 for pair in pairs)
+        seconds, solved, mixed = [], 0, 0
+        for seed in range(n_games):
+            game = make(n_states, 4, seed=seed)
+            pair, taken = timed(try_solve, game)
+            holds = pair is not None and Checker(game).examine(pair).holds("bellman")
+            print(f"{name}, seed {seed}: {'solved' if holds else 'not solved'}, {taken:.2f} s")
+            seconds.append(taken)
+            solved += holds
+            mixed += holds and pair.manager_policy.max(axis=1).min() < 1
         figures = f"{statistics.median(seconds):.2f}", f"{max(seconds):.2f}"
-        rows.append((name, f"{len(pairs)} of {len(runs)}", mixed, *figures))
-    table(
-        "solve, 200 states x 4 goals", ["family", "solved", "mixed", "median s", "longest s"], rows
-    )
+        rows.append((name, f"{solved} of {n_games}", mixed, *figures))
+    title = f"solve, {n_states} states x 4 goals"
+    table(title, ["family", "solved", "mixed", "median s", "longest s"], rows)
+
+
+def against_enumeration():
+    rows = []
+    for n_states, n_goals, levels, n_games in ((6, 3, None, 60), (4, 3, 3, 60), (8, 4, None, 5)):
+        games = [random_game(n_states, n_goals, seed=s, levels=levels) for s in range(n_games)]
+        runs = [timed(solve, game) for game in games]
+        leads = [
+            value(game, pair) / value(game, listed[0]) - 1
+            for game, (pair, _) in zip(games, runs, strict=True)
+            if (listed := hg.pure_equilibria(game))
+        ]
+        worse, better = sum(lead < -1e-6 for lead in leads), sum(lead > 1e-6 for lead in leads)
+        median = statistics.median(seconds for _, seconds in runs)
+        rows.append((f"{n_states} x {n_goals}", levels, len(leads), worse, better, f"{median:.3f}"))
+    header = ["states x goals", "levels", "with a pure one", "worse", "better", "median s"]
+    table("solve, beside the best pure equilibrium", header, rows)
+
+
+def mazes():
+    rows = []
+    for design in ("paper", "options"):
+        for rooms in (4, 13, 40):
+            game = hg.default_game(hg.rooms_world(rooms), design=design)
+            pair, seconds = timed(solve, game)
+            share = value(game, pair) / Checker(game).flat_optimum
+            rows.append((design, f"{game.n_states:,}", f"{share:.4f}", f"{seconds:.3f}"))
+    table("solve, on mazes", ["design", "states", "of the flat optimum", "CPU s"], rows)
 
 
 PARTS = {
     "checks": checks,
     "solve": solving,
+    "large": lambda: random_games(400, 10),
+    "pure": against_enumeration,
+    "mazes": mazes,
 }
 
 

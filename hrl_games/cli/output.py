@@ -2,6 +2,7 @@
 
 import contextlib
 import sys
+import threading
 import time
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
@@ -11,6 +12,7 @@ if TYPE_CHECKING:
 
 _COLOURS = {"holds": "green", "hold": "green", "proved": "green", "undecided": "yellow"}
 _COLOURS |= {"fails": "red", "fail": "red", "refuted": "red"}
+_STATUS_SECONDS = 3.0
 
 
 def clean_stdout() -> contextlib.AbstractContextManager[Any]:
@@ -38,6 +40,26 @@ def print_report(report: "Report") -> None:
         text.stylize("bold", start, start + len(heading))
         text.stylize(_COLOURS.get(verdict, ""), start + len(title) + 2, start + len(heading))
     Console(soft_wrap=True).print(text)
+
+
+@contextlib.contextmanager
+def status_lines() -> Iterator[Callable[[str], None]]:
+    """Every few seconds, note the latest text that was passed to what this gives."""
+    latest, began, finished = ["Starting"], time.monotonic(), threading.Event()
+
+    def repeat() -> None:
+        while not finished.wait(_STATUS_SECONDS):
+            note(f"{time.monotonic() - began:.0f} s: {latest[0]}")
+
+    def update(text: str) -> None:
+        latest[0] = text
+
+    (thread := threading.Thread(target=repeat, daemon=True)).start()
+    try:
+        yield update
+    finally:
+        finished.set()
+        thread.join()
 
 
 @contextlib.contextmanager

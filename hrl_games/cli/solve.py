@@ -1,13 +1,13 @@
 """`hrl-games solve`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from hrl_games.cli import options
 from hrl_games.cli.options import Changes, Json, Trusted, game_settings, value_of, with_flags
-from hrl_games.cli.output import clean_stdout, note, print_json, print_report
+from hrl_games.cli.output import clean_stdout, note, print_json, print_report, status_lines
 from hrl_games.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -25,6 +25,12 @@ def solve(
     pure: Annotated[
         bool, typer.Option("--pure", help="Also list every pure equilibrium of a small game.")
     ] = False,
+    ties: Annotated[
+        str,
+        typer.Option(
+            metavar="favourable|adverse", help="How the worker breaks ties, for the commitment."
+        ),
+    ] = "favourable",
     budget: Annotated[
         str | None, typer.Option(metavar="WORK", help="For each search; 1e9 is about a second.")
     ] = None,
@@ -37,24 +43,29 @@ def solve(
     *,
     changes: Changes,
 ) -> None:
-    """Find an equilibrium and the best commitment from the model.
+    """Find the best and the worst equilibrium, and the best commitment, from the model.
 
     The exit status is 1 if no equilibrium is found.
     """
-    with clean_stdout():
+    with clean_stdout(), status_lines() as status:
         from hrl_games.experiments.solutions import find_solutions
 
         game = _game(source, changes, trust)
         work = value_of(budget) if budget else None
-        found = find_solutions(game, out, pure=pure, budget=work, seed=seed)
+        found = find_solutions(
+            game, out, pure=pure, budget=work, seed=seed, commitment={"ties": ties}, status=status
+        )
     data = found.summary
     if json:
         print_json(data)
     else:
         if found.report:
-            print(f"An equilibrium{'' if data['pure'] else ' in which a player mixes'}:\n")
+            mixing = "" if data["pure"] else ", in which a player mixes"
+            print(f"The best equilibrium found{mixing}:\n")
             print_report(found.report)
-        print(f"\n{found.commitment}")
+        print(f"\n{found.commitment}\n\nWhat the manager earns from the start:")
+        for name, value in _values(data).items():
+            print(f"  {name:<25}{value:.6g}")
         if pure:
             print(f"\nPure equilibria: {len(listed := data['pure_equilibria']):,}")
             for each in listed[:_MOST_LISTED]:
@@ -67,6 +78,17 @@ def solve(
     if found.report is None:
         note(data["error"])
         raise typer.Exit(1)
+
+
+def _values(data: dict[str, Any]) -> dict[str, float]:
+    values = {
+        "flat optimum": data["flat_optimum"],
+        "best commitment found": data["commitment"]["value"],
+    }
+    for name, key in (("best", "equilibrium"), ("worst", "worst_equilibrium")):
+        if data[key]:
+            values[f"{name} equilibrium found"] = data[key]["value"]["manager"]
+    return values
 
 
 def _game(source: str | None, changes: Changes, trust: bool) -> "FeudalGame":

@@ -1,42 +1,26 @@
 """Designs side by side: the best and the worst equilibrium found, and the best commitment."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 from tabulate import tabulate
 
 from hrl_games.analysis.checks.check import Checker
-from hrl_games.analysis.checks.commitments.reply import Reply
 from hrl_games.analysis.checks.commitments.search import work_budget
 from hrl_games.analysis.solvers.commitment import Commitment, best_commitment
-from hrl_games.analysis.solvers.equilibrium import SolveError, solve
-from hrl_games.analysis.solvers.responses import pure_candidates
-from hrl_games.analysis.values.best_response import with_tables
-from hrl_games.analysis.values.epoch import one_hot
-from hrl_games.analysis.values.model import Model
-from hrl_games.analysis.values.play import Play
-from hrl_games.core.arrays import Ints, instance, whole_number
+from hrl_games.analysis.solvers.equilibrium import SolveError, Solver
+from hrl_games.analysis.solvers.judge import Equilibrium
+from hrl_games.core.arrays import instance, whole_number
 from hrl_games.core.errors import InputError
 from hrl_games.experiments.games import design_games
 from hrl_games.game.defaults import DESIGNS, default_game
 from hrl_games.game.game import FeudalGame
-from hrl_games.game.pair import Pair
 from hrl_games.storage.settings.model import Settings
 from hrl_games.worlds.world import World
 
 DEFAULT_BUDGET = 2 * 10**9
-_CONSTANT_STARTS, _ROUNDS = 6, 100
-
-
-@dataclass(frozen=True, eq=False)
-class Equilibrium:
-    """A pair that has passed `bellman` and `nash.everywhere`, and the manager's value."""
-
-    value: float
-    pair: Pair = field(repr=False)
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,47 +91,16 @@ def compare_designs(
 
 
 def _appraise(game: FeudalGame, budget: int, seed: int) -> Appraisal:
-    checker = Checker(game)
     best = worst = None
-    for pair in candidate_pairs(game, budget, seed):
-        examination = checker.examine(pair)
-        value = examination.value.manager
-        if best and worst and worst.value <= value <= best.value:
-            continue
-        if examination.holds("bellman") and examination.holds("nash.everywhere"):
-            found = Equilibrium(value, pair)
-            best = best if best and best.value >= value else found
-            worst = worst if worst and worst.value <= value else found
-    return Appraisal(game, checker.flat_optimum, best, worst, best_commitment(game, budget=budget))
-
-
-def candidate_pairs(game: FeudalGame, budget: int, seed: int) -> Iterator[Pair]:
-    """`solve`'s pair, and where best responses end with the worker's ties broken either way."""
     with suppress(SolveError):
-        yield solve(game, budget=budget, seed=seed)
-    model = Model(game)
-    starts = [model.as_allowed(goal) for goal in range(min(game.n_goals, _CONSTANT_STARTS))]
-    first = Reply(model, one_hot(starts[0], game.n_goals))
-    yield from map(with_tables, pure_candidates(first, model.meter.work + budget // 2, seed))
-    limit = model.meter.work + budget // 2
-    for goals in starts:
-        yield with_tables(_against_the_manager(model, goals, limit))
-        if model.meter.work > limit:
-            break
+        best, worst = thorough_solver(game, budget, seed).extremes()
+    commitment = best_commitment(game, budget=budget)
+    return Appraisal(game, Checker(game).flat_optimum, best, worst, commitment)
 
 
-def _against_the_manager(model: Model, goals: Ints, limit: int) -> Play:
-    """Improve `goals` [S] for as long as that pays against a worker who breaks ties adversely."""
-    goals, states = goals.copy(), np.arange(len(goals))
-    for _ in range(_ROUNDS):
-        reply = Reply(model, one_hot(goals, model.game.n_goals))
-        values = np.where(model.allowed, -reply.unkind.goal_values, -np.inf)
-        present = values[goals, states]
-        tempted = model.live & (values.max(axis=0) > present + 1e-9 * np.abs(present))
-        if not tempted.any() or model.meter.work > limit:
-            break
-        goals[tempted] = values.argmax(axis=0)[tempted]
-    return reply.completed(reply.unkind.choice)
+def thorough_solver(game: FeudalGame, budget: int, seed: int) -> Solver:
+    """One that may spend half of its budget on choosing among equilibria."""
+    return Solver(game, budget=budget, seed=seed, choosing=1 / 2)
 
 
 def _cells(appraisal: Appraisal) -> list[str]:

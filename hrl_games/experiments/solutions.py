@@ -1,5 +1,6 @@
 """All that the exact solvers say about one game, as data and as files."""
 
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -8,7 +9,7 @@ from hrl_games.analysis.checks.check import Checker
 from hrl_games.analysis.checks.commitments.search import work_budget
 from hrl_games.analysis.checks.report import Report
 from hrl_games.analysis.solvers.commitment import Commitment, best_commitment
-from hrl_games.analysis.solvers.equilibrium import SolveError, solve
+from hrl_games.analysis.solvers.equilibrium import SolveError, Solver
 from hrl_games.analysis.solvers.pure import pure_equilibria
 from hrl_games.core.npz import npz
 from hrl_games.game.game import PLAYERS, FeudalGame
@@ -24,39 +25,68 @@ from hrl_games.storage.settings.file import GAME
 class Solutions:
     commitment: Commitment
     report: Report | None
-    """The equilibrium's, unless none was found."""
+    """The best equilibrium's, unless none was found."""
     summary: dict[str, Any]
     """What `hrl-games solve --json` prints."""
     pairs: dict[str, Pair]
 
 
 def find_solutions(
-    game: FeudalGame, out: Path | None, *, pure: bool, budget: int | None, seed: int
+    game: FeudalGame,
+    out: Path | None,
+    *,
+    pure: bool,
+    budget: int | None,
+    seed: int,
+    commitment: Mapping[str, Any] | None = None,
+    status: Callable[[str], object] = lambda text: None,
 ) -> Solutions:
-    """Solve `game`, with its `pure` equilibria if asked, and save each pair in `out` if given."""
+    """Solve `game`, with its `pure` equilibria if asked, and save each pair in `out` if given.
+
+    `commitment` has options for `best_commitment`. `status` is told what is being done.
+    """
     limit: dict[str, Any] = {} if budget is None else {"budget": work_budget(budget)}
+
+    def progress(work: int, total: int) -> None:
+        status(f"Looking for equilibria, with {work / max(total, 1):.0%} of the budget spent")
+
+    solver = Solver(game, seed=seed, progress=progress, **limit)
+    options = {**(commitment or {}), **limit}
     if out is None:
-        return _solve(game, pure, seed, limit)
+        return _solve(solver, pure, options, status)
     with claimed(out, "solution") as fill:
-        found = _solve(game, pure, seed, limit)
+        found = _solve(solver, pure, options, status)
         pairs = {f"{name}.npz": npz(pair.arrays()) for name, pair in found.pairs.items()}
         fill({GAME: npz(game_arrays(game)), **pairs, RESULT: json_text(found.summary)})
     return found
 
 
-def _solve(game: FeudalGame, pure: bool, seed: int, limit: dict[str, Any]) -> Solutions:
+def _solve(
+    solver: Solver, pure: bool, options: dict[str, Any], status: Callable[[str], object]
+) -> Solutions:
+    game = solver.game
+    status("Listing the pure equilibria")
     listed = pure_equilibria(game) if pure else []  # first, as it refuses a large game at once
-    checker, commitment = Checker(game), best_commitment(game, **limit)
+    status("Looking for the best commitment")
+    checker, commitment = Checker(game), best_commitment(game, **options)
     pairs = {f"pure-{number}": pair for number, pair in enumerate(listed)}
     pairs["commitment"] = commitment.pair
-    summary: dict[str, Any] = {"equilibrium": None, "commitment": commitment.to_dict()}
+    summary: dict[str, Any] = {"equilibrium": None, "worst_equilibrium": None}
+    summary |= {"commitment": commitment.to_dict(), "flat_optimum": checker.flat_optimum}
+    status("Looking for equilibria")
     try:
-        pairs["equilibrium"] = found = solve(game, seed=seed, **limit)
+        best, worst = (found.pair for found in solver.extremes(listed[-1:]))
     except SolveError as error:
         report, summary["error"] = None, str(error)
     else:
-        report = checker.examine(found).report()
-        summary |= {"equilibrium": report.to_dict(), "pure": _is_pure(checker, found)}
+        status("Checking the best equilibrium")
+        pairs |= {"equilibrium": best, "worst-equilibrium": worst}
+        report = checker.examine(best).report()
+        summary |= {"equilibrium": report.to_dict(), "pure": _is_pure(checker, best)}
+        summary["worst_equilibrium"] = {
+            "value": vars(checker.examine(worst).value),
+            "pure": _is_pure(checker, worst),
+        }
     if pure:
         summary["pure_equilibria"] = [
             {

@@ -3,12 +3,9 @@ import pytest
 from hypothesis import given, settings
 
 import hrl_games as hg
-from hrl_games.analysis.solvers import pure
-from hrl_games.analysis.solvers.equilibrium import SolveError, solve
-from hrl_games.analysis.solvers.logit import Logit
+from hrl_games.analysis.solvers import equilibrium, pure
+from hrl_games.analysis.solvers.equilibrium import SolveError, Solver, solve
 from hrl_games.analysis.solvers.pure import pure_equilibria
-from hrl_games.analysis.values.model import Model
-from hrl_games.analysis.values.play import Play
 from hrl_games.game.gallery import gallery_game, random_game
 from tests.designs import MIXES, designed, designed_games
 from tests.oracle import Oracle
@@ -73,26 +70,76 @@ def test_every_mix_of_options_is_solved(mix):
     assert_equilibrium(game, solve(game))
 
 
-@pytest.mark.parametrize(
-    ("n_states", "branching", "mix"),
-    [*((6, 2, mix) for mix in (*MIXES[:6], *MIXES[-6:])), (50, 20, ()), (50, 20, MIXES[5])],
-)
-def test_the_logit_derivatives_match_finite_differences(n_states, branching, mix):
-    game = random_game(n_states, 3, period=3, branching=branching, termination=0.1)
-    model = Model(designed(game, mix))
-    rng = np.random.default_rng(0)
-    logit = Logit(
-        Play(model, model.allowed / model.allowed.sum(axis=0), np.full((3, 3, 2, n_states), 1 / 2))
-    )
-    assert (logit.dense is None) == (branching == 2)
-    point = np.append(rng.random(2 * len(logit.live)), 0.3)
-    found = np.empty((len(point) - 1, len(point)))
-    logit.evaluate(point).derivatives(found)
-    expected = [
-        (logit.evaluate(point + step).residual - logit.evaluate(point - step).residual) / 2e-6
-        for step in 1e-6 * np.eye(len(point))
-    ]
-    np.testing.assert_allclose(found.T, expected, atol=1e-8)
+def value(game, pair):
+    return hg.Checker(game).examine(pair).value.manager
+
+
+@pytest.mark.parametrize("levels", [None, 2])
+@pytest.mark.parametrize("mix", [(), *MIXES[1:6], MIXES[-1]], ids="+".join)
+def test_no_pure_equilibrium_lies_outside_the_range(mix, levels):
+    for seed in range(3):
+        game = designed(
+            random_game(4 if levels else 6, 3, seed=seed, levels=levels), mix, seed, bool(levels)
+        )
+        best, worst = Solver(game, choosing=0).extremes()  # so enumeration has to do it
+        assert_equilibrium(game, worst.pair)
+        assert worst.value == pytest.approx(value(game, worst.pair))
+        for pair in pure_equilibria(game):
+            assert worst.value - 1e-5 <= value(game, pair) <= best.value + 1e-5
+
+
+def test_the_worst_of_two_equilibria_can_be_asked_for():
+    game = gallery_game("two_equilibria")
+    listed = value(game, pure_equilibria(game)[-1])
+    assert value(game, solve(game, prefer="worst")) == pytest.approx(listed)
+
+
+def test_the_search_goes_on_past_a_poor_equilibrium():
+    game = random_game(20, seed=1)
+    best, worst = (solve(game, prefer=prefer) for prefer in ("best", "worst"))
+    assert_equilibrium(game, best)
+    assert_equilibrium(game, worst)
+    assert value(game, best) >= 7 > 3 >= value(game, worst)
+
+
+@pytest.mark.parametrize(("prefer", "expected"), [("best", 0.95**8 / (1 - 0.95**5)), ("worst", 0)])
+def test_the_search_stops_where_no_pair_can_do_better(prefer, expected):
+    game = hg.four_rooms()
+    pair = solve(game, prefer=prefer, budget=1e15, progress=lambda *_: pytest.fail("it went on"))
+    assert value(game, pair) == pytest.approx(expected)
+
+
+def test_a_large_game_gets_the_same_mixed_equilibrium_each_time():
+    game = random_game(200, 4, seed=1)
+    pair, again = solve(game), solve(game)
+    assert hg.check(game, pair, budget=0).holds("bellman")
+    assert pair.manager_policy.max(axis=1).min() < 1
+    assert np.array_equal(pair.manager_policy, again.manager_policy)
+
+
+def test_progress_is_reported_and_can_interrupt():
+    seen = []
+
+    def progress(work, budget):
+        seen.append((work, budget))
+        if len(seen) == 2:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        solve(random_game(1000, 4), budget=1e10, progress=progress)
+    assert 0 < seen[0][0] < seen[1][0] < seen[1][1] == 10**10
+
+
+def test_past_the_limit_on_states_only_pure_equilibria_are_sought(monkeypatch):
+    monkeypatch.setattr(equilibrium, "MAX_STATES", 1)
+    with pytest.raises(SolveError, match="sought only up to 1 states"):
+        solve(gallery_game("no_pure_equilibrium"), budget=1e7)
+
+
+@pytest.mark.parametrize("bad", [{"prefer": "good"}, {"progress": True}, {"budget": -1}])
+def test_bad_arguments_are_named(bad):
+    with pytest.raises(hg.InputError, match=next(iter(bad))):
+        solve(gallery_game("two_equilibria"), **bad)
 
 
 def test_pure_equilibria_refuses_what_is_past_its_limits(monkeypatch):

@@ -1,5 +1,11 @@
+import queue
+import re
+
 import pytest
 
+import hrl_games as hg
+from hrl_games.cli import output
+from hrl_games.experiments.solutions import find_solutions
 from tests.cli.test_check import GAMES
 
 
@@ -25,6 +31,35 @@ def test_solutions_in_words(cli):
     out = cli("solve --world nash_not_stackelberg --pure").out
     assert "The best pure commitment earns 20.6897 from the start." in out
     assert "manager 20.1, worker 8.6, goals [0, 1]" in out
+
+
+def test_the_range_of_equilibria_is_printed_and_saved(cli):
+    listed = GAMES["two_equilibria"]["pure_equilibria"]
+    worst, best = sorted(each["manager_value"] for each in listed)
+    out = cli("solve two_equilibria --out a").out
+    rows = {"flat optimum": best, "best commitment found": best}
+    rows |= {"best equilibrium found": best, "worst equilibrium found": worst}
+    assert "".join(f"  {name:<25}{value:.6g}\n" for name, value in rows.items()) in out
+    saved = cli("check a/game.npz a/worst-equilibrium.npz --json --require bellman")
+    assert (saved.status, saved.json["value"]["manager"]) == (0, pytest.approx(worst))
+
+
+def test_the_commitment_can_face_adverse_ties(cli):
+    line = "solve random --set world.levels=2 --set world.n_states=4 --set world.seed=1 --json"
+    kind, unkind = (cli(line + flag).json["commitment"] for flag in ("", " --ties adverse"))
+    assert kind["adverse_value"] <= unkind["adverse_value"] == unkind["value"] < kind["value"]
+    assert "ties" in cli("solve two_equilibria --ties nasty").err
+
+
+def test_a_long_search_says_what_it_is_doing(monkeypatch):
+    lines = queue.Queue()
+    monkeypatch.setattr(output, "_STATUS_SECONDS", 0.001)
+    monkeypatch.setattr(output, "note", lines.put)
+    with output.status_lines() as status:
+        find_solutions(hg.random_game(1000, 4), None, pure=False, budget=2e8, seed=0, status=status)
+    assert any(
+        re.fullmatch(r"\d+ s: Looking for equi.*% of the budget spent", x) for x in lines.queue
+    )
 
 
 def test_a_commitment_that_rests_on_ties_says_so(cli):

@@ -164,7 +164,7 @@ def test_a_stopped_solve_or_study_leaves_a_folder_that_it_takes_again(tmp_path, 
 
     game, options = hg.gallery_game("two_equilibria"), {"pure": False, "budget": None, "seed": 0}
     with monkeypatch.context() as patch:
-        patch.setattr(solutions, "solve", interrupt)
+        patch.setattr(solutions.Solver, "extremes", interrupt)
         patch.setattr(study, "run_seed", interrupt)
         with pytest.raises(KeyboardInterrupt):
             study.reproduce(tmp_path)

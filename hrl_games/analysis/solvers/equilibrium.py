@@ -1,28 +1,50 @@
-"""Find an equilibrium of any game: a pure one by best responses, or else a mixed one."""
+"""Find an equilibrium of any game, and look for a better or a worse one."""
 
-from collections.abc import Iterator
-from contextlib import suppress
-from itertools import islice
+import math
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from typing import Literal, TypeAlias
 
-from hrl_games.analysis.checks.bellman import TableCheck
+import numpy as np
+
+from hrl_games.analysis.checks.commitments.reply import Reply
 from hrl_games.analysis.checks.commitments.search import work_budget
-from hrl_games.analysis.checks.sides import ManagerSide, WorkerSide
-from hrl_games.analysis.checks.tolerance import DEFAULT_TOLERANCE, target
+from hrl_games.analysis.checks.tolerance import DEFAULT_TOLERANCE
 from hrl_games.analysis.solvers.commitment import search_from_start
-from hrl_games.analysis.solvers.continuation import MAX_STATES, mixed_candidates
-from hrl_games.analysis.solvers.pure import enumeration_size, pure_plays
+from hrl_games.analysis.solvers.judge import Equilibrium, Judge
+from hrl_games.analysis.solvers.pivoting.restarts import (
+    MAX_STATES,
+    first_belief_work,
+    mixed_candidates,
+)
+from hrl_games.analysis.solvers.pivoting.slacks import Turns
+from hrl_games.analysis.solvers.pure import MAX_SIZE, enumeration_size, listed_candidates
 from hrl_games.analysis.solvers.responses import pure_candidates
 from hrl_games.analysis.values.best_response import with_tables
+from hrl_games.analysis.values.epoch import one_hot
 from hrl_games.analysis.values.model import Model
 from hrl_games.analysis.values.play import Play
 from hrl_games.analysis.values.precision import UNDERFLOW
 from hrl_games.core.arrays import real_number, whole_number
 from hrl_games.core.errors import InputError
-from hrl_games.game.game import FeudalGame
+from hrl_games.game.game import PLAYERS, FeudalGame
 from hrl_games.game.pair import Pair
+from hrl_games.worlds.options import one_of
 
-DEFAULT_BUDGET = 6 * 10**9
-_ENUMERATED = 10**5
+Prefer: TypeAlias = Literal["best", "worst"]
+Progress: TypeAlias = Callable[[int, int], object]
+
+DEFAULT_BUDGET = 4 * 10**10
+_CHOOSING = 1 / 150
+"""The share of the budget in which `solve` goes on looking, though it has an equilibrium."""
+_MANY_POLICIES = 12
+"""A manager with fewer than 10 to this power policies gets less of that work."""
+_RESPONSES_BEFORE, _RESPONSES_AFTER = 1 / 20, 2
+"""The work of best responses for each unit of pivoting, before and after an equilibrium is found.
+
+Pivoting is surer to find one, and best responses find more varied ones.
+"""
+_WORK_PER_REPORT = 10**8
 
 
 class SolveError(InputError):
@@ -39,77 +61,131 @@ def solve(
     tolerance: float = DEFAULT_TOLERANCE,
     budget: int = DEFAULT_BUDGET,
     seed: int = 0,
+    prefer: Prefer = "best",
+    progress: Progress | None = None,
 ) -> Pair:
-    """A pair that meets Definition 1: of those found, the best for the manager from the start.
+    """A pair that meets Definition 1: of those found, the best for the manager, or the worst.
 
     It has tables and policies, and has passed the `bellman` check at `tolerance`. `budget` counts
-    work, and 1e9 takes 1 to 3 seconds; `SolveError` says that it ended first.
+    work, and 1e9 takes 1 to 3 seconds; `SolveError` says that it ended first. A long search calls
+    `progress` several times a second, with the work so far and the budget.
     """
-    model, budget = Model(game), work_budget(budget)
-    judge = _Judge(model, real_number("tolerance", tolerance, 0))
-    seed = whole_number("seed", seed, 0)
-    for play in _pure(model, budget, seed):
-        judge.consider(play)
-        if judge.unbeatable:
-            break
-    if judge.best is None and judge.undecided is not None:
-        message = f"no equilibrium can be established: {UNDERFLOW}. Try a larger discount."
-        raise SolveError(message, 0.0, with_tables(judge.undecided))
-    small = model.live.sum() <= MAX_STATES
-    if judge.best is None and small:
-        for play in mixed_candidates(judge.closest, budget, seed):
-            if judge.consider(play):
+    return Solver(game, tolerance, budget, seed, progress).find(prefer).pair
+
+
+class Solver:
+    """Searches `game` as `solve` does. `choosing` is the budget's share for looking further."""
+
+    def __init__(
+        self,
+        game: FeudalGame,
+        tolerance: float = DEFAULT_TOLERANCE,
+        budget: int = DEFAULT_BUDGET,
+        seed: int = 0,
+        progress: Progress | None = None,
+        choosing: float = _CHOOSING,
+    ) -> None:
+        if progress is not None and not callable(progress):
+            raise InputError(f"progress must be a function of two numbers, got {progress!r}")
+        self.game, self.progress, self.choosing = game, progress, choosing
+        self.tolerance = real_number("tolerance", tolerance, 0)
+        self.budget, self.seed = work_budget(budget), whole_number("seed", seed, 0)
+
+    def find(self, prefer: Prefer) -> Equilibrium:
+        sign = 1.0 if one_of("prefer", prefer, ("best", "worst")) == "best" else -1.0
+        return _Search(self, Judge(self.tolerance, sign)).run()
+
+    def extremes(self, known: Iterable[Pair] = ()) -> tuple[Equilibrium, Equilibrium]:
+        """The best equilibrium found, and the worst among those found and those `known`."""
+        best, judge = self.find("best"), Judge(self.tolerance, -1.0)
+        search = _Search(self, judge)
+        for pair in (best.pair, *known):
+            judge.consider(Play(search.model, *(search.model.policy(pair, p) for p in PLAYERS)))
+        return best, search.run()
+
+
+class _Search:
+    """Shares the work between best responses and pivoting, and shows the `judge` what they find."""
+
+    def __init__(self, solver: Solver, judge: Judge) -> None:
+        self.solver, self.judge, self.model = solver, judge, Model(solver.game)
+        model, self._reported = self.model, 0
+        variety = min(model.log_commitments / _MANY_POLICIES, 1) ** 2
+        self._choosing = int(solver.budget * solver.choosing * variety)
+        first, self._pure_bound, self._bound = self._opening()
+        # However large the game, a few starts are worth their work.
+        self._choosing = max(
+            self._choosing, min(int(10 * variety * first.work), solver.budget // 30)
+        )
+
+        pure_rng, mixed_rng = np.random.default_rng(solver.seed).spawn(2)
+        self._responses = pure_candidates(first, judge.sign < 0, solver.budget, pure_rng)
+        self._credit = math.inf
+        """The work that best responses may do before it is pivoting's turn."""
+        if model.live.sum() <= MAX_STATES:
+            turns = Turns(model)
+            self._pivoting = mixed_candidates(turns, mixed_rng)
+            self._credit = max(self._choosing // 8, first_belief_work(turns) // 2)
+
+    def run(self) -> Equilibrium:
+        judge, meter, budget = self.judge, self.model.meter, self.solver.budget
+        while meter.work < self._choosing and judge.bar < self._bound:
+            self._take_turn()
+        self._try_every_policy()
+        while meter.work < budget and not (judge.found or judge.undecided):
+            self._take_turn()
+        while not (judge.found or judge.undecided or judge.closest):
+            self._show(next(self._responses))
+        if judge.found is None:
+            raise self._failure()
+        return judge.found
+
+    def _opening(self) -> tuple[Reply, float, float]:
+        """The first start, and bounds on the scores of pure equilibria and of all."""
+        model = self.model
+        if self.judge.sign > 0:  # no equilibrium earns more than committing to its goals would
+            search = search_from_start(model, self._choosing // 8)
+            flat = float(model.start @ model.flat.values)
+            return search.best, search.upper, min(search.mixed_upper, flat)
+        losing = replace(model.problem("manager", model.any_goal), reward=-model.manager_pay)
+        most_lost = float(model.start @ losing.solve(model.live))
+        return Reply(model, one_hot(model.as_allowed(0), model.game.n_goals)), most_lost, most_lost
+
+    def _take_turn(self) -> None:
+        before, responds = self.model.meter.work, self._credit >= 0
+        self._show(next(self._responses if responds else self._pivoting))
+        work = self.model.meter.work - before
+        share = _RESPONSES_AFTER if self.judge.found else _RESPONSES_BEFORE
+        self._credit += -work if responds else share * work
+
+    def _try_every_policy(self) -> None:
+        """If the game is small, and a pure equilibrium might still score more."""
+        judge, model, budget = self.judge, self.model, self.solver.budget
+        if judge.bar >= self._pure_bound or enumeration_size(model) > min(MAX_SIZE, budget / 100):
+            return
+        for play in listed_candidates(model, judge):
+            self._show(play)
+            if judge.bar >= self._pure_bound or model.meter.work > budget:
                 break
-    if judge.best is None:
-        raise SolveError(
-            f"found no equilibrium within a budget of {budget:,}. The closest pair leaves a player "
-            f"a gain of {judge.gap:.3g}. Try a larger budget or another seed."
-            + ("" if small else f" Mixed equilibria are sought only up to {MAX_STATES:,} states."),
-            judge.gap,
-            with_tables(judge.closest),
+
+    def _show(self, play: Play | None) -> None:
+        if play is not None:
+            self.judge.consider(play)
+        work, solver = self.model.meter.work, self.solver
+        if solver.progress and work >= self._reported + _WORK_PER_REPORT:
+            self._reported = work
+            solver.progress(min(work, solver.budget), solver.budget)
+
+    def _failure(self) -> SolveError:
+        judge = self.judge
+        if judge.undecided is not None:
+            message = f"no equilibrium can be established: {UNDERFLOW}. Try a larger discount."
+            return SolveError(message, 0.0, with_tables(judge.undecided))
+        message = (
+            f"found no equilibrium within a budget of {self.solver.budget:,}. The closest pair "
+            f"leaves a player a gain of {judge.gap:.3g}. Try a larger budget or another seed."
         )
-    return judge.best
-
-
-def _pure(model: Model, budget: int, seed: int) -> Iterator[Play]:
-    runs = None
-    if model.log_commitments and enumeration_size(model) <= min(_ENUMERATED, budget / 1000):
-        # Where the equilibria cannot be listed, best responses will have to find one.
-        with suppress(InputError):
-            yield from pure_plays(model)[:1]
-            runs = 1  # every policy has been tried, but another way to break ties may earn more
-    search = search_from_start(model, budget // 40)
-    yield from islice(pure_candidates(search.best, model.meter.work + budget // 6, seed), runs)
-
-
-class _Judge:
-    """Re-checks candidates, and keeps the best that passes and the closest that does not."""
-
-    def __init__(self, model: Model, tolerance: float) -> None:
-        self.model, self.tolerance = model, tolerance
-        self.best: Pair | None = None
-        self.closest: Play
-        self.undecided: Play | None = None
-        """One in which no fault shows, but whose values underflow."""
-        self.value, self.gap, self.unbeatable = -float("inf"), float("inf"), False
-
-    def consider(self, play: Play) -> bool:
-        """Whether `play` is an equilibrium, and the best so far."""
-        sides = ManagerSide(play, self.tolerance), WorkerSide(play, self.tolerance)
-        if self.best is not None and sides[0].value <= self.value:
-            return False
-        pair = with_tables(play)
-        tables = (pair.q(self.model.game, side.player) for side in sides)
-        checks = (
-            TableCheck(side, q) for side, q in zip(sides, tables, strict=True) if q is not None
-        )
-        if any(check.witness for check in checks):
-            if (gap := max(float(side.everywhere.gains.max()) for side in sides)) < self.gap:
-                self.gap, self.closest = gap, play
-            return False
-        if not all(side.everywhere.passes for side in sides):
-            self.undecided = play
-            return False
-        self.best, self.value = pair, float(target(sides[0].earned_from_start, self.tolerance)[0])
-        self.unbeatable = self.value >= float(self.model.start @ self.model.flat.values)
-        return True
+        if self.model.live.sum() > MAX_STATES:
+            message += f" Mixed equilibria are sought only up to {MAX_STATES:,} states."
+        assert judge.closest is not None
+        return SolveError(message, judge.gap, with_tables(judge.closest))

@@ -1,7 +1,7 @@
-"""Alternating exact best responses, from several starts."""
+"""Alternating exact best responses, from one start after another."""
 
 from collections.abc import Iterator
-from itertools import chain, islice
+from itertools import chain, count, islice
 
 import numpy as np
 
@@ -12,66 +12,67 @@ from hrl_games.analysis.values.epoch import one_hot
 from hrl_games.analysis.values.play import Play
 from hrl_games.analysis.values.valuation import Valuation
 
-_STARTS, _MOST_STARTS = 4, 30
+_CONSTANT_STARTS = 6
 _CYCLES = 8
 _FULL_ROUNDS = 6
 _ROUNDS = 30
 
 
-def pure_candidates(first: Reply, limit: int, seed: int) -> Iterator[Play]:
-    """Where best responses end from `first`, from constant goals and from random ones.
+def pure_candidates(
+    first: Reply, adverse: bool, limit: int, rng: np.random.Generator
+) -> Iterator[Play | None]:
+    """Where best responses end from `first`, from constant goals and from random ones, without end.
 
-    A run that finds no equilibrium gives its closest pair, and earns more random starts. They all
-    stop when the work passes `limit`.
+    A run gives its closest pair if it finds no equilibrium, or when the work passes `limit`. `None`
+    is a pause. A start with ties gets two runs, and in the first the worker breaks them against the
+    manager if `adverse`.
     """
-    model, rng = first.model, np.random.default_rng(seed)
-    n_goals = model.game.n_goals
-    constant = islice(constant_goals(model, first), _STARTS)
-    drawn = (
-        model.as_allowed(rng.integers(n_goals, size=len(model.start))) for _ in range(_MOST_STARTS)
-    )
-    play, found = _alternate(first, limit, rng)
-    yield play
-    for number, goals in enumerate(chain(constant, drawn) if model.log_commitments else ()):
-        if model.meter.work > limit or (found and number >= 2 * _STARTS):
-            return
-        play, settled = _alternate(Reply(model, one_hot(goals, n_goals)), limit, rng)
-        found |= settled
-        yield play
+    model, n_goals = first.model, first.model.game.n_goals
+    constant = islice(constant_goals(model, first), _CONSTANT_STARTS)
+    drawn = (model.as_allowed(rng.integers(n_goals, size=len(model.start))) for _ in count())
+    others = (Reply(model, one_hot(goals, n_goals)) for goals in chain(constant, drawn))
+    for number, reply in enumerate(chain([first], others)):
+        # Small steps from a poor start can stop at a poor equilibrium that full ones would pass.
+        full_rounds = 0 if adverse and number % 2 else _FULL_ROUNDS
+        yield from _alternate(reply, adverse, full_rounds, limit, rng)
+        if (reply.optimal.sum(axis=2) > 1).any():
+            yield from _alternate(reply, not adverse, full_rounds, limit, rng)
 
 
-def _alternate(reply: Reply, limit: int, rng: np.random.Generator) -> tuple[Play, bool]:
-    """The pair with the least regret on the way from `reply`, and whether it has none."""
+def _alternate(
+    reply: Reply, adverse: bool, full_rounds: int, limit: int, rng: np.random.Generator
+) -> Iterator[Play | None]:
+    """A pause after each round, and then the pair with the least regret on the way from `reply`."""
     model = reply.model
     seen: set[int] = set()
     cycles, least = 0, np.inf
     for turn in range(_ROUNDS):
         goals = reply.manager.argmax(axis=0)
-        losses = _prospects(reply)
+        losses = reply.unkind if adverse else _prospects(reply)
+        held = losses.before(losses.problem, sign=-1.0) if adverse else reply.kind
         goal_values, choice = -losses.goal_values, losses.choice
-        better = better_goals(model, losses, reply.kind, sign=-1.0)
+        better = better_goals(model, losses, held, sign=-1.0)
         tempted = np.flatnonzero(better.any(axis=0))
-        if (
-            regret := (model.any_goal.values(goal_values) - reply.kind.values)[tempted].sum()
-        ) < least:
+        if (regret := (model.any_goal.values(goal_values) - held.values)[tempted].sum()) < least:
             least, closest = regret, (reply, choice)
         cycles += (key := hash(goals.tobytes())) in seen
         seen.add(key)
         if not len(tempted) or cycles > _CYCLES or model.meter.work > limit:
             break
-        if cycles or turn >= _FULL_ROUNDS:
+        if cycles or turn >= full_rounds:
             # Changing every state at once is what overshoots, so change only some.
             tempted = rng.permutation(tempted)[: 1 + len(tempted) // 3]
         else:
             worker = one_hot(choice, model.game.n_actions)
             problem = model.problem("manager", model.any_goal, worker)
-            best = Valuation.solve(problem, model.live, reply.values)
+            best = Valuation.solve(problem, model.live, held.values)
             goal_values = best.goal_values
             better = better_goals(model, best, best.under(reply.manager))
             tempted = np.flatnonzero(better.any(axis=0))
         goals[tempted] = np.where(better, goal_values, -np.inf).argmax(axis=0)[tempted]
+        yield None
         reply = Reply(model, one_hot(goals, len(goal_values)), reply.worker_values)
-    return closest[0].completed(closest[1]), bool(least == 0)
+    yield closest[0].completed(closest[1])
 
 
 def _prospects(reply: Reply) -> Valuation:

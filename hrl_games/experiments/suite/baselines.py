@@ -1,6 +1,7 @@
 """What a game is worth with no hierarchy, with a manager that does not think, and at its best."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,9 +11,10 @@ from tabulate import tabulate
 from hrl_games.analysis.checks.check import Checker
 from hrl_games.analysis.checks.commitments.reply import Reply
 from hrl_games.analysis.checks.commitments.search import work_budget
-from hrl_games.analysis.checks.tolerance import DEFAULT_TOLERANCE
+from hrl_games.analysis.solvers.equilibrium import SolveError
+from hrl_games.analysis.solvers.judge import Equilibrium
 from hrl_games.core.arrays import Floats
-from hrl_games.experiments.comparison import DEFAULT_BUDGET, Equilibrium, candidate_pairs
+from hrl_games.experiments.comparison import DEFAULT_BUDGET, thorough_solver
 from hrl_games.game.game import FeudalGame
 from hrl_games.game.suite.games import full_names, suite_game
 
@@ -80,22 +82,14 @@ def baselines_of(game: FeudalGame, budget: int) -> Baselines:
         flat_optimum=checker.flat_optimum,
         constant_manager=max(map(earned, constants)),
         random_manager=earned(uniform),
-        best_equilibrium=_best_equilibrium(checker, budget),
+        best_equilibrium=_best_equilibrium(game, budget),
     )
 
 
-def _best_equilibrium(checker: Checker, budget: int) -> Equilibrium | None:
-    best, flat = None, checker.flat_optimum
-    for pair in candidate_pairs(checker.game, budget, seed=0):
-        examination = checker.examine(pair)
-        value = examination.value.manager
-        if best and value <= best.value:
-            continue
-        if examination.holds("bellman") and examination.holds("nash.everywhere"):
-            best = Equilibrium(value, pair)
-            if flat - value <= DEFAULT_TOLERANCE * abs(flat):
-                break  # no pair beats the flat optimum
-    return best
+def _best_equilibrium(game: FeudalGame, budget: int) -> Equilibrium | None:
+    with suppress(SolveError):
+        return thorough_solver(game, budget, seed=0).find("best")
+    return None
 
 
 def _cell(number: float | None) -> str:
