@@ -9,6 +9,7 @@ OTHERS = (
     "defaults",
     "designs",
     "learners",
+    "python_learners",
     "mixing",
     "leading",
     "results",

@@ -89,6 +89,8 @@ def _finish(writer: "RunWriter", pictures: bool, seconds: float) -> "Result":
     plan, trainer = experiment.plan, experiment.trainer
     if experiment.settings.training.engine != "python" and trainer.engine == "python":
         note(f"Training in plain Python, which is slow: {trainer.engine_reason}.")
+    if trainer.engine == "hybrid":
+        note(f"Training partly in plain Python: {trainer.engine_reason}.")
     if experiment.settings.training.settle and (reason := trainer.why_cannot_settle()):
         note(f"There will be no settling: {reason}.")
     unit = "steps" if plan.steps is not None else "episodes" + ", then steps" * bool(plan.settle)

@@ -25,7 +25,7 @@ def fingerprint(*things: object) -> str:
 
 
 def _pieces(thing: object, seen: dict[int, object]) -> Iterator[bytes]:
-    thing = getattr(thing, "py_func", thing)
+    thing = getattr(thing, "py_func", getattr(thing, "_defn", thing))  # a dispatcher, an intrinsic
     if isinstance(thing, FunctionType | type):
         yield f"{thing.__module__}.{thing.__qualname__}".encode()
         if id(thing) not in seen and str(thing.__module__).partition(".")[0] not in _LIBRARIES:

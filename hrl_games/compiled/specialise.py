@@ -11,6 +11,7 @@ from numba.core.errors import NumbaError, UnsupportedBytecodeError
 
 from hrl_games.compiled import machine
 from hrl_games.compiled.cache import keep_on_disk
+from hrl_games.compiled.callbacks import holds_objects
 from hrl_games.compiled.fingerprint import fingerprint
 from hrl_games.compiled.jit import NO_REFERENCE_COUNTS
 from hrl_games.compiled.methods import allocates, classes, is_built_in
@@ -58,7 +59,7 @@ def _dispatcher(function: Any, agents: Any, kinds: tuple[type, ...]) -> Callable
     code = fingerprint(function, kinds, list(map(allocates, kinds)), str(agents), machine.BODIES)
     copy.__qualname__ = f"{function.__name__}_{code}"
     dispatcher: Callable[..., Any] = numba.njit(
-        copy, error_model="numpy", nogil=True, **NO_REFERENCE_COUNTS
+        copy, error_model="numpy", nogil=not holds_objects(agents), **NO_REFERENCE_COUNTS
     )
     if all(map(is_built_in, kinds)):
         keep_on_disk(dispatcher)

@@ -26,16 +26,34 @@ def compiled_loop(players: Players) -> tuple[Callable[..., int], Players]:
     return specialised(play_episodes, ready), ready
 
 
+def is_ours(agent: Agent) -> bool:
+    """Whether all its `NamedTuple`s are built in, so that its compiled code is kept on disk."""
+    return all(map(is_built_in, classes(agent)))
+
+
+def why_not_compilable(agent: Agent, notes: EpochPath | None) -> str | None:
+    """The reason in a line, or `None` if `agent`, a `NamedTuple`, compiles."""
+    return _first_mode(agent, notes)[1]
+
+
 def _compilable(agent: Agent, player: Player, notes: EpochPath | None = None) -> Any:
-    if all(map(is_built_in, classes(agent))):
-        return exposed(agent)
+    twin, failure = _first_mode(agent, notes)
+    if failure:
+        raise LearnerError(
+            f"the {player}'s learner {type(agent).__name__} does not compile: {failure}. "
+            'Mend it, or train with engine="python".'
+        )
+    return twin
+
+
+def _first_mode(agent: Agent, notes: EpochPath | None) -> tuple[Any, str | None]:
+    """`agent`, exposed in the first mode that works; and the last failure if none does."""
+    if is_ours(agent):
+        return exposed(agent), None
     for mode in MODES:
         if (failure := _failure(twin := exposed(agent, mode), notes)) is None:
-            return twin
-    raise LearnerError(
-        f"the {player}'s learner {type(agent).__name__} does not compile: {failure}. "
-        'Mend it, or train with engine="python".'
-    )
+            break
+    return twin, failure
 
 
 def _failure(agent: Any, notes: EpochPath | None) -> str | None:

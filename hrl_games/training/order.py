@@ -160,12 +160,12 @@ def _manager_picks(rules: Rules, players: Players, position: Position) -> Positi
 def _legal(player: int, action: Any, n_actions: int) -> int:
     index = as_index(action)
     if not 0 <= index < n_actions:
-        _refuse(player, action, n_actions)
+        refuse_action(player, action, n_actions)
     return unsigned(index)
 
 
 @raising
-def _refuse(player: int, action: Any, n_actions: int) -> None:
+def refuse_action(player: int, action: Any, n_actions: int) -> None:
     raise IllegalActionError(player, action, n_actions)
 
 

@@ -12,10 +12,11 @@ from hrl_games.game.game import FeudalGame, Player
 from hrl_games.game.goal_sets import steps_to_reward
 from hrl_games.game.pair import Pair
 from hrl_games.learners.protocol import Agent, Learner
+from hrl_games.training.engines import Engine
 from hrl_games.training.history import Measurement, measure
 from hrl_games.training.plan import MOST_EPISODES, Plan
 from hrl_games.training.settling.stopping import Settled, Settling, Stopping, as_settling
-from hrl_games.training.trainer import Engine, Trainer
+from hrl_games.training.trainer import Trainer
 
 Ending: TypeAlias = Literal["episodes", "steps", "until", "budget", "callback"]
 Callback: TypeAlias = Callable[[Trainer], bool | None]
@@ -32,7 +33,8 @@ class Run:
     episodes: int
     ending: Ending
     """Why it ended: its episodes or steps were done, a check held, a budget ran out, a callback."""
-    engine: Engine
+    engine: str
+    """As asked for, "compiled", or "hybrid": the compiled loop, calling an agent in Python."""
     engine_reason: str
     agents: dict[Player, Agent] = field(repr=False)
     """As the episodes left them."""
@@ -71,7 +73,7 @@ def train(
     changes what is learned. `callback` gets the `Trainer` after each stretch of episodes and each
     measurement, and returns `True` to stop. `exploring_starts` begins each episode in any state
     where the manager can have a turn. `engine` is "compiled", "python" or "aec"; all three give
-    the same bits, and "auto" compiles when both agents allow it.
+    the same bits, and "auto" compiles all but the agents that are ordinary objects.
 
     `curve` spaces the measurements for a log axis: that many in each tenfold, from `check_every`
     on. They then hold only the values, gains and gap from the start, which is much quicker.

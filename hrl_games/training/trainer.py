@@ -1,36 +1,40 @@
 """Two agents in a game, trained a stretch at a time."""
 
+import math
 import time
 import warnings
-from collections.abc import Callable
-from functools import cached_property, partial
-from typing import Any, Literal, TypeAlias, get_args
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from hrl_games.analysis.checks.check import Checker, Examination
 from hrl_games.analysis.values.best_response import best_response
-from hrl_games.compiled import jit
-from hrl_games.compiled.methods import classes, is_built_in, is_named_tuple
 from hrl_games.core.arrays import Floats, Ints, whole_number
 from hrl_games.core.errors import InputError, LearnerError
 from hrl_games.core.random import stream
 from hrl_games.game.game import PLAYERS, FeudalGame, Player
 from hrl_games.game.pair import Pair
-from hrl_games.game.rules import epoch_fits, interpreted, make_rules
+from hrl_games.game.rules import epoch_fits, make_rules
 from hrl_games.learners.choice import default_learner
 from hrl_games.learners.frozen import FrozenAgent
 from hrl_games.learners.protocol import Learner, Seat
 from hrl_games.learners.seating import agent_arrays, seat_learner
-from hrl_games.training.compile import compiled_loop
+from hrl_games.training.compile import is_ours
+from hrl_games.training.engines import (
+    PATIENT_STEPS,
+    Choice,
+    Engine,
+    after_waiting,
+    choose_engine,
+    make_loop,
+)
 from hrl_games.training.history import Measurement
-from hrl_games.training.loop import Stretch, is_sound, play_episodes, steps_played
+from hrl_games.training.loop import Stretch, is_sound, steps_played
 from hrl_games.training.order import Players, explaining_goals, notes_for
 from hrl_games.training.plan import MOST_EPISODES, MOST_STEPS_IN_ALL
 from hrl_games.training.responder import ResponderAgent
 from hrl_games.training.settling.turns import Turns, can_settle
-
-Engine: TypeAlias = Literal["auto", "compiled", "python", "aec"]
 
 _CHUNK_SECONDS = 0.05  # Ctrl-C waits for a compiled chunk
 
@@ -68,7 +72,6 @@ class Trainer:
         if self.agents["manager"] is self.agents["worker"]:
             raise LearnerError("the manager and the worker are one object; give each its own")
         self.rngs = {name: stream(seed, name) for name in ("world", *PLAYERS)}
-        self.engine, self.engine_reason = self._choose(engine)
         self.episodes, self._seed = 0, seed
         self.turns: Turns | None = None
         """The players while they settle. They go on from copies, so more episodes may follow."""
@@ -80,7 +83,11 @@ class Trainer:
         """An episode that a count of steps has cut into. More training goes on with it."""
         self.notes = notes_for(self.agents["manager"], game)
         """The steps of its epoch, if the manager asks for paths."""
-        self._play = self._loop()
+        agents, rngs = self.agents, self.rngs
+        self._players = Players(
+            agents["manager"], agents["worker"], rngs["manager"], rngs["worker"], self.notes
+        )
+        self._use(choose_engine(engine, self.agents))
         self._chunk = 1
 
     @property
@@ -141,7 +148,7 @@ class Trainer:
                 response = best_response(self.game, self._stored_pair(), player)
                 responder.adopt(response, self.seats[player])
             most = min(most, responder.every - self.episodes % responder.every)
-        count = min(self._chunk, most, most_steps)
+        count = min(self._chunk, self._compile_when_due(most), most_steps)
         returns, lengths = np.empty(count), np.empty(count, np.int64)
         stretch = Stretch(self.episodes, most_steps, returns, lengths, self.paused)
         began = time.perf_counter()
@@ -149,9 +156,13 @@ class Trainer:
             with explaining_goals(self.game):
                 ended = self._play(self.rngs["world"], stretch)
         except IndexError as error:
-            if self.engine != "compiled":
+            from_python = error.__traceback__ and error.__traceback__.tb_next
+            if from_python or not self._suspects():
                 raise
-            raise self._out_of_bounds() from error
+            raise LearnerError(
+                f"{' or '.join(self._suspects())} used an index that is out of bounds. "
+                'Train with engine="python" to see the line.'
+            ) from error
         self._returns.append(returns[:ended].copy())
         self._lengths.append(lengths[:ended].copy())
         self.episodes, self._steps = self.episodes + ended, self._steps + int(lengths[:ended].sum())
@@ -215,45 +226,22 @@ class Trainer:
         except InputError as error:
             raise LearnerError(f"after {self.episodes:,} episodes, {error}") from None
 
-    def _choose(self, engine: Engine) -> tuple[Engine, str]:
-        if engine not in get_args(Engine):
-            raise InputError(f"engine must be one of {', '.join(get_args(Engine))}, got {engine!r}")
-        if engine in ("python", "aec"):
-            return engine, "it was asked for"
-        for player, agent in self.agents.items():
-            if not is_named_tuple(agent):
-                reason = f"the {player}'s agent, {type(agent).__name__}, is not a NamedTuple"
-                if engine == "compiled":
-                    raise LearnerError(f"the loop cannot be compiled: {reason}")
-                return "python", reason
-        if jit.DISABLED:
-            return "python", "NUMBA_DISABLE_JIT is set"
-        return "compiled", "both agents are NamedTuples"
+    def _use(self, choice: Choice) -> None:
+        self._play = make_loop(choice, self.game, self._rules, self._players)
+        self._choice, self.engine, self.engine_reason = choice, choice.engine, choice.reason
 
-    def _loop(self) -> Callable[..., int]:
-        agents, rngs = self.agents, self.rngs
-        players = Players(
-            agents["manager"], agents["worker"], rngs["manager"], rngs["worker"], self.notes
-        )
-        if self.engine == "compiled":
-            loop, players = compiled_loop(players)
-            return partial(loop, self._rules, players)
-        if self.engine == "python":
-            return partial(play_episodes, interpreted(self._rules), players)
-        from hrl_games.game.env import FeudalEnv
-        from hrl_games.training.aec import drive_episodes
+    def _compile_when_due(self, most: int) -> int:
+        """How many of `most` episodes to play, so that a waiting agent's turn comes on time."""
+        if self._choice.waiting:
+            if self._steps < PATIENT_STEPS:
+                return min(most, math.ceil((PATIENT_STEPS - self._steps) / self.max_steps))
+            self._use(after_waiting(self._choice, self._players))
+        return most
 
-        env = FeudalEnv(self.game, self.max_steps)
-        env.rules = interpreted(self._rules)
-        return partial(drive_episodes, env, env.rules, players)
-
-    def _out_of_bounds(self) -> LearnerError:
-        suspects = [
+    def _suspects(self) -> list[str]:
+        """The users' learners that are compiled, whose errors have no traceback."""
+        return [
             f"the {player}'s learner {type(agent).__name__}"
             for player, agent in self.agents.items()
-            if not all(map(is_built_in, classes(agent)))
+            if player not in self._choice.in_python and not is_ours(agent)
         ]
-        return LearnerError(
-            f"{' or '.join(suspects)} used an index that is out of bounds. "
-            'Train with engine="python" to see the line.'
-        )

@@ -59,7 +59,7 @@ class Stub(NamedTuple):
 
 def test_the_run_says_which_path_it_took_and_why():
     run = hg.train(GAME, episodes=5, manager=Plain)
-    assert run.engine == "python"
+    assert run.engine == "hybrid"
     assert "manager's agent, Plain, is not a NamedTuple" in run.engine_reason
     with pytest.raises(ValueError, match="cannot be compiled.*Plain"):
         hg.train(GAME, manager=Plain, engine="compiled")
