@@ -4,7 +4,9 @@ import numpy as np
 import pytest
 
 import hrl_games as hg
+from hrl_games.cli.app import execute
 from hrl_games.core.npz import read_npz, write_npz
+from hrl_games.plots import folders
 from tests.designs import designed
 from tests.games import noisy_game, ring
 
@@ -88,3 +90,14 @@ def test_a_curve_is_measured_at_counts_that_grow():
     run = hg.train(ring([1, 2]), steps=1500, check_every=10, curve=2)
     assert [row.steps for row in run.history] == [0, 10, 32, 100, 316, 1000, 1500]
     assert {row.greedy_return for row in run.history} == {None}
+
+
+def test_a_curve_from_the_command_line_is_drawn_on_a_log_axis(tmp_path, monkeypatch):
+    scales = []
+    monkeypatch.setattr(folders, "figure_bytes", lambda f: scales.append(f.axes[0].get_xscale()))
+    line = "run --world random --steps 1000 --check-every 10 --curve 1 --no-pictures --out"
+    assert execute([*line.split(), str(tmp_path)]) == 0
+    run = hg.open_run(tmp_path)
+    assert [row.steps for row in run.history] == [0, 10, 100, 1000]
+    folders.run_pictures(run, ["gaps"])
+    assert scales == ["symlog"]
