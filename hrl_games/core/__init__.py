@@ -1,1 +1,1 @@
-"""What every layer needs: errors, input checks, limits and the Numba settings."""
+"""What every layer needs: errors, input checks, memory limits, safe files, random streams."""

@@ -66,6 +66,17 @@ def float_array(name: str, values: ArrayLike) -> Floats:
         raise InputError(f"{name} must be a rectangular array of real numbers: {error}") from None
 
 
+def indices(name: str, values: ArrayLike, limit: int) -> Ints:
+    """`values` as whole numbers from 0 to `limit - 1`. It may be the same array."""
+    whole = np.asarray(values) if isinstance(values, np.ndarray) else np.empty(0)
+    if whole.dtype.kind in "biu" and whole.size and whole.min() >= 0 and whole.max() < limit:
+        return whole.astype(np.int64, copy=False)
+    array = finite_array(name, values)
+    if (bad := array[(array < 0) | (array >= limit) | (array != np.floor(array))]).size:
+        raise InputError(f"{name} holds {bad[0]:g}; expected whole numbers from 0 to {limit - 1}")
+    return array.astype(np.int64)
+
+
 def require_finite(name: str, array: Floats) -> None:
     if not np.isfinite(array).all():
         where = np.argwhere(~np.isfinite(array))[0].tolist()

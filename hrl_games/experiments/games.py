@@ -5,18 +5,18 @@ from typing import Any
 
 from hrl_games.core.errors import InputError, blaming
 from hrl_games.core.npz import read_npz
+from hrl_games.core.options import defaults_of, suggestion
 from hrl_games.game.defaults import DESIGNS, Choices, choose_game
 from hrl_games.game.gallery import GALLERY, gallery_game, random_game
-from hrl_games.game.game import FeudalGame
+from hrl_games.game.game import NUMBERS, FeudalGame
 from hrl_games.game.presets import choose_four_rooms, flat_game
 from hrl_games.game.suite.entries import SUITE
 from hrl_games.game.suite.games import suite_game
 from hrl_games.game.variants import VARIANT_KEYS, variant
-from hrl_games.storage.arrays import GAME_KEYS, NUMBERS, game_from_arrays
+from hrl_games.storage.arrays import GAME_KEYS, game_from_arrays
 from hrl_games.storage.settings.model import Settings
 from hrl_games.storage.settings.own_defaults import RANDOM, world_defaults
 from hrl_games.worlds.catalog import BUILT_IN, FOUR_ROOMS, is_file_name, load_world
-from hrl_games.worlds.options import defaults_of, suggestion
 
 _FAR_ROOM, _WAY_THERE = {"world.green": [17, 17]}, {"game.goals": "target+doorways"}
 

@@ -183,7 +183,7 @@ def _other_terms(old: FeudalGame, new: FeudalGame, origins: Ints, goals: Ints) -
             moved.add(role)
 
     world = new.world
-    state, action = np.divmod(world.row, world.n_actions)
+    state, action = world.state, world.action
     kept = np.flatnonzero(steady[state] & steady[world.next_state] & ~world.terminated)
     as_old = (origins[state] * old.n_actions + action) * old.n_states + origins[world.next_state]
     going_on = np.flatnonzero(~old.world.terminated)

@@ -12,6 +12,7 @@ from hrl_games.game.pair import Pair
 from hrl_games.storage.arrays import digest, game_arrays
 from hrl_games.storage.checkpoint import restore, saved_code, snapshot, unsaved_state
 from hrl_games.storage.claims import claimed, locked
+from hrl_games.storage.curves import curve_arrays
 from hrl_games.storage.manifest import json_text, read_manifest
 from hrl_games.storage.run_folder import (
     AUDIT,
@@ -22,7 +23,6 @@ from hrl_games.storage.run_folder import (
     REPORT,
     RESULT,
     SavedRun,
-    curve_arrays,
 )
 from hrl_games.storage.settings.file import GAME, PAIR, SETTINGS, bundled, settings_text
 from hrl_games.storage.user_code import edits

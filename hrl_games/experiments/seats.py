@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, cast
 
 from hrl_games.core.errors import InputError, blaming
+from hrl_games.core.options import check_options, defaults_of
 from hrl_games.experiments.transfer import carried_pair
 from hrl_games.game.game import PLAYERS
 from hrl_games.learners.choice import default_learner
@@ -15,7 +16,6 @@ from hrl_games.learners.schedules import Schedule, as_schedule
 from hrl_games.storage.settings.model import ScheduleSettings, SeatSettings, Settings
 from hrl_games.storage.settings.own_defaults import learner_defaults
 from hrl_games.training.catalog import LEARNERS, imported, make_learner
-from hrl_games.worlds.options import check_options, defaults_of
 
 START_KEYS = ("initial_from", "from_any_game")
 

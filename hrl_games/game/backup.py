@@ -211,4 +211,4 @@ def _back_up_all(
 
 
 def _by_action(world: World) -> Ints:
-    return np.argsort(world.row % world.n_actions, kind="stable")
+    return np.argsort(world.action, kind="stable")

@@ -9,15 +9,15 @@ from numpy.typing import ArrayLike
 
 from hrl_games.core.arrays import Ints, discount_factor, instance, whole_number
 from hrl_games.core.errors import InputError
+from hrl_games.core.options import one_of, true_or_false
 from hrl_games.game import goal_sets
 from hrl_games.game.designs.options import options_design
 from hrl_games.game.designs.relative import relative_design
-from hrl_games.game.game import FeudalGame, require_room
+from hrl_games.game.game import NUMBERS, FeudalGame, require_room
 from hrl_games.game.goals import GoalRule, goal_rule
-from hrl_games.game.stakes import is_gamble, is_risky
+from hrl_games.game.stakes import is_gamble, is_risky, steps_to_reward
 from hrl_games.game.variants import variant
 from hrl_games.worlds.graph import live_outcomes, visited_states
-from hrl_games.worlds.options import one_of, true_or_false
 from hrl_games.worlds.world import World
 
 DESIGNS = ("paper", "options", "relative")
@@ -113,12 +113,11 @@ def choose_game(world: World, given: Choices) -> tuple[FeudalGame, Choices]:
         given = given.filled(worker_horizon="epoch")
     choose = _fixed_goals if given.design == "paper" else _designed_goals
     rule, chosen = choose(world, given, discount)
-    numbers = ("period", "manager_discount", "worker_discount")
     game = FeudalGame(
         world,
         rule,
         worker_horizon="game" if chosen.worker_horizon is None else chosen.worker_horizon,
-        **{name: getattr(chosen, name) for name in numbers},
+        **{name: getattr(chosen, name) for name in NUMBERS},
     )
     return variant(
         game,
@@ -203,7 +202,7 @@ def _fixed_goals(world: World, given: Choices, discount: float) -> tuple[GoalRul
         weight = 0.0 if _holds_target(world, draft) or not spread else float(1 / spread)
     period = FIXED_PERIOD
     if given.ends_on_arrival:
-        period = _period(world, given, n_goals, ARRIVAL_PERIOD, goal_sets.steps_to_reward(world))
+        period = _period(world, given, n_goals, ARRIVAL_PERIOD, steps_to_reward(world))
     chosen = given.filled(period=period, world_weight=weight)
     chosen = chosen._replace(goals=goals if isinstance(goals, str) else listed)
     return goal_rule(given.rule, listed, weight, discount), chosen

@@ -22,15 +22,17 @@ from hrl_games.core.arrays import (
 )
 from hrl_games.core.errors import InputError
 from hrl_games.core.limits import require_memory
+from hrl_games.core.options import one_of
 from hrl_games.game.goals import GoalRule
 from hrl_games.game.terms import BY_STEP, ENDS, ByStep, Terms, checked_terms
-from hrl_games.worlds.options import one_of
 from hrl_games.worlds.world import World
 
 Player: TypeAlias = Literal["manager", "worker"]
 PLAYERS: tuple[Player, Player] = ("manager", "worker")
 
 HORIZONS = ("game", "epoch")
+NUMBERS = ("period", "manager_discount", "worker_discount")
+"""The arguments of a game that are plain numbers."""
 
 WORKER_TABLES = 15
 """How many arrays the size of the worker's table training and a check may hold at once."""
@@ -157,6 +159,10 @@ class FeudalGame:
     def worker_reward(self) -> Floats:
         """[S, G, T, A] The worker's mean reward, as a read-only view."""
         return np.broadcast_to(self.expected_pay.transpose(2, 0, 1, 3), self.shape("worker"))
+
+    def reward_argument(self) -> Floats:
+        """`worker_reward` as an argument for a new game: [S, G, A], unless the clock matters."""
+        return self.worker_reward if self.pay.shape[1] > 1 else self.worker_reward[:, :, 0]
 
     def shape(self, player: Player) -> tuple[int, ...]:
         """The shape of a player's table or policy: [S, G] or [S, G, T, A]."""

@@ -9,12 +9,12 @@ from numpy.typing import NDArray
 
 from hrl_games.core.arrays import Bools, Floats, Ints
 from hrl_games.core.errors import InputError
+from hrl_games.core.options import one_of
 from hrl_games.game.goals import Named
 from hrl_games.game.stakes import best_outcomes, failures
 from hrl_games.game.states import feats
-from hrl_games.worlds.graph import live_outcomes, moves, steps_from, visited_states
-from hrl_games.worlds.layout import WALL, Layout
-from hrl_games.worlds.options import one_of
+from hrl_games.worlds.graph import live_outcomes, moves, visited_states
+from hrl_games.worlds.layout import WALL, Layout, letters
 from hrl_games.worlds.world import World
 
 N_REGIONS = 4
@@ -45,16 +45,9 @@ def target(world: World) -> list[Ints]:
     scenes = np.zeros(world.n_states, int) if layout.scenes is None else layout.scenes.index
     place = np.unique(np.column_stack([layout.tiles, scenes]), axis=0, return_inverse=True)[1]
     place = place.ravel()
-    if (place[world.row[best] // world.n_actions] == place[world.next_state[best]]).any():
+    if (place[world.state[best]] == place[world.next_state[best]]).any():
         return [states]
     return [np.flatnonzero(np.isin(place, place[states]))]
-
-
-def steps_to_reward(world: World) -> int:
-    """The fewest steps to the most that a step pays. If that is a cost, to the `best_outcomes`."""
-    steps = steps_from(world, np.flatnonzero(world.start))[world.row // world.n_actions]
-    most = world.reward[np.isfinite(steps)].max()
-    return int(steps[best_outcomes(world) if most < 0 else world.reward == most].min()) + 1
 
 
 def start(world: World) -> list[Ints]:
@@ -128,14 +121,9 @@ def _layout(world: World, word: str) -> Layout:
     return world.layout
 
 
-def letters(layout: Layout) -> NDArray[np.str_]:
-    """[height, width] The map's characters."""
-    return np.array(layout.rows).view("U1").reshape(len(layout.rows), -1)
-
-
 def _floor(layout: Layout) -> Bools:
     """[height, width] The tiles that are not walls."""
-    return np.asarray(letters(layout) != WALL)
+    return np.asarray(letters(layout.rows) != WALL)
 
 
 def _doorways(floor: Bools) -> Bools:

@@ -14,12 +14,12 @@ import numpy as np
 
 from hrl_games.core.arrays import Bools, Floats, Ints, discount_factor, real_number
 from hrl_games.core.errors import InputError
+from hrl_games.core.options import one_of, true_or_false
 from hrl_games.game.planning import steps_lost
 from hrl_games.game.stakes import best_outcomes, stakes
 from hrl_games.game.states import states_where
 from hrl_games.game.terms import Terms
 from hrl_games.worlds.graph import steps_to
-from hrl_games.worlds.options import one_of, true_or_false
 from hrl_games.worlds.world import World
 
 
@@ -107,7 +107,7 @@ class EnterGoal(GoalRule):
 
     def pay(self, world: World, goal: Ints) -> Floats:
         inside = _indicator(world, goal)
-        return inside[world.next_state] * (1 - inside[world.row // world.n_actions])
+        return inside[world.next_state] * (1 - inside[world.state])
 
 
 class CarefulGoal(EnterGoal):

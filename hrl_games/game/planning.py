@@ -20,7 +20,7 @@ def steps_lost(world: World, states: Ints, discount: float) -> Floats:
     onward = np.where(world.terminated & ~arrives, np.inf, fewest[world.next_state])
     least = np.minimum.reduceat(onward, world.offsets[: -1 : world.n_actions])
     # Each state's mean is held as a share of its luckiest way's, so that far ones do not vanish.
-    detour = onward - np.where(np.isinf(least), 0, least)[world.row // world.n_actions]
+    detour = onward - np.where(np.isinf(least), 0, least)[world.state]
     dynamics = world_dynamics(world, world.probability * discount**detour)
     shares, unpaid = np.ones(world.n_states), np.zeros((world.n_actions, world.n_states))
     for _ in _sweeps(world):

@@ -3,7 +3,7 @@
 import numpy as np
 
 from hrl_games.core.arrays import Bools, Floats
-from hrl_games.worlds.graph import live_outcomes
+from hrl_games.worlds.graph import live_outcomes, steps_from
 from hrl_games.worlds.world import World
 
 
@@ -12,6 +12,13 @@ def best_outcomes(world: World) -> Bools:
     live = live_outcomes(world)
     best: Bools = live & (world.reward == world.reward[live].max())
     return best & world.terminated if world.terminated[best].any() else best
+
+
+def steps_to_reward(world: World) -> int:
+    """The fewest steps to the most that a step pays. If that is a cost, to the `best_outcomes`."""
+    steps = steps_from(world, np.flatnonzero(world.start))[world.state]
+    most = world.reward[np.isfinite(steps)].max()
+    return int(steps[best_outcomes(world) if most < 0 else world.reward == most].min()) + 1
 
 
 def stakes(world: World) -> Floats:

@@ -9,8 +9,8 @@ import numpy as np
 
 from hrl_games.core.arrays import Bools, Ints
 from hrl_games.core.errors import InputError
+from hrl_games.core.options import one_of
 from hrl_games.worlds.layout import CARRIED, HEADINGS, Layout, Scenes, Tile
-from hrl_games.worlds.options import one_of
 from hrl_games.worlds.world import World
 
 _TAXI_SCENE = re.compile(r"passenger (?:at )?(\w+), bound for (\w+)")

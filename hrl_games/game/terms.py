@@ -11,10 +11,18 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from hrl_games.core.arrays import Bools, Floats, Ints, float_array, require_finite, require_shape
+from hrl_games.core.arrays import (
+    Bools,
+    Floats,
+    Ints,
+    float_array,
+    indices,
+    require_finite,
+    require_shape,
+)
 from hrl_games.core.errors import InputError
 from hrl_games.core.limits import require_memory
-from hrl_games.worlds.world import World, indices
+from hrl_games.worlds.world import World
 
 ENDS = -1
 """In place of the next goal, for a step that ends the epoch."""
@@ -119,8 +127,7 @@ def _by_outcome(name: str, given: ArrayLike | ByOutcome, world: World, n_goals: 
     _require_fit(name, array.shape, shapes, "[S, G, A] or [S, G, A, S]")
     array = array if array.ndim == 4 else array[..., None]
     array = np.broadcast_to(array, (world.n_states, array.shape[1], *shapes[1][2:]))
-    state, action = np.divmod(world.row, world.n_actions)
-    return np.ascontiguousarray(array[state, :, action, world.next_state].T)
+    return np.ascontiguousarray(array[world.state, :, world.action, world.next_state].T)
 
 
 def _entries(name: str, values: ArrayLike, n_goals: int) -> NDArray[Any]:

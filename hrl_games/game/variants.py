@@ -8,11 +8,11 @@ from numpy.typing import ArrayLike
 
 from hrl_games.core.arrays import finite_array, real_number
 from hrl_games.core.errors import InputError
-from hrl_games.game.game import FeudalGame
+from hrl_games.game.game import NUMBERS, FeudalGame
 from hrl_games.game.goals import TabledRule, arrival_terms
 from hrl_games.game.terms import BY_STEP, ByOutcome
 
-_KEPT = ("period", "manager_discount", "worker_discount", "worker_horizon")
+_KEPT = (*NUMBERS, "worker_horizon")
 VARIANT_KEYS = (*_KEPT, "ends_on_arrival", "all_allowed", "goal_cost", "switch_cost")
 
 
@@ -66,8 +66,7 @@ def variant(
         return FeudalGame(world, TabledRule(game.goals, game.pay[:, 0], terms), **numbers)
     tables = {name: getattr(terms, name) for name in BY_STEP}
     numbers |= {name: ByOutcome(table) for name, table in tables.items() if table is not None}
-    reward = game.worker_reward if game.pay.shape[1] > 1 else game.worker_reward[:, :, 0]
-    return FeudalGame(world, reward, allowed=terms.allowed, **numbers)
+    return FeudalGame(world, game.reward_argument(), allowed=terms.allowed, **numbers)
 
 
 def _by_goal(goal_cost: ArrayLike, n_goals: int) -> Any:

@@ -9,13 +9,12 @@ from numpy.typing import ArrayLike
 
 from hrl_games.core.arrays import Ints
 from hrl_games.core.errors import InputError
-from hrl_games.game.designs.regions import STEPS, regions_of
+from hrl_games.core.options import one_of
+from hrl_games.game.designs.regions import regions_of
 from hrl_games.game.game import FeudalGame
-from hrl_games.game.goal_sets import letters
 from hrl_games.game.states import decoded_states
 from hrl_games.learners.protocol import Seat
-from hrl_games.worlds.layout import WALL
-from hrl_games.worlds.options import one_of
+from hrl_games.worlds.layout import STEPS, WALL, letters
 
 Features: TypeAlias = str | ArrayLike | Callable[..., Hashable]
 """The name of ready features, a label for each observation, or a function that gives the label."""
@@ -75,7 +74,7 @@ def _offset(game: FeudalGame) -> Ints:
         goals = np.zeros_like(goals)  # all goals mean the same: get there
     dx, dy = np.moveaxis(layout.tiles[aims] - layout.tiles[:, None], 2, 0) * (aims >= 0)
     x, y = np.moveaxis(layout.tiles[:, None] + STEPS + 1, 2, 0)
-    walls = np.pad(letters(layout) == WALL, 1, constant_values=True)[y, x]
+    walls = np.pad(letters(layout.rows) == WALL, 1, constant_values=True)[y, x]
     headings = 0 if layout.headings is None else layout.headings
     scenes = 0 if layout.scenes is None else layout.scenes.index
     situation = joint_labels(*walls.T, headings, scenes)

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from hrl_games.compiled.jit import inlined
 from hrl_games.core.arrays import Floats, Ints, float_array, real_number, require_finite
 from hrl_games.core.errors import InputError
+from hrl_games.core.options import one_of
 from hrl_games.learners.defaults import Defaults, seat_defaults
 from hrl_games.learners.exploration import Exploration, Explorer
 from hrl_games.learners.features import READY, Features
@@ -17,7 +18,6 @@ from hrl_games.learners.protocol import Agent, Seat, Transition, read_only
 from hrl_games.learners.schedules import COUNTS, Count, Schedule, StepSizes, as_schedule
 from hrl_games.learners.sharing import SharedSeat, seat_through, sharing_agent
 from hrl_games.learners.tables import Table, make_table
-from hrl_games.worlds.options import one_of
 
 
 @inlined

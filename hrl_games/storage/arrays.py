@@ -11,19 +11,18 @@ from numpy.typing import NDArray
 from hrl_games.core.arrays import finite_array, instance, require_shape
 from hrl_games.core.errors import InputError, blaming
 from hrl_games.core.npz import read_npz, write_npz
-from hrl_games.game.game import FeudalGame
+from hrl_games.core.options import suggestion
+from hrl_games.game.game import NUMBERS, FeudalGame
 from hrl_games.game.goals import TabledRule
 from hrl_games.game.pair import Pair
 from hrl_games.game.terms import BY_STEP, ByOutcome, Terms
 from hrl_games.worlds.npz import WORLD_KEYS, world_arrays, world_from_arrays
-from hrl_games.worlds.options import suggestion
 from hrl_games.worlds.world import World
 
 Arrays: TypeAlias = dict[str, NDArray[Any]]
 
 VERSION = 1
 """Of the formats of run folders, sweep folders and checkpoints."""
-NUMBERS = ("period", "manager_discount", "worker_discount")
 _BY_OUTCOME = {name: f"{name}_by_outcome" for name in BY_STEP}
 _OF_RULES = ("goals", "goal_reward", "goal_names", "goal_aims")
 GAME_KEYS = (
@@ -65,8 +64,7 @@ def game_arrays(game: FeudalGame) -> Arrays:
     arrays: dict[str, Any] = world_arrays(game.world)
     arrays |= {name: getattr(game, name) for name in NUMBERS}
     if game.goals is None:
-        by_clock = game.pay.shape[1] > 1
-        arrays["worker_reward"] = game.worker_reward if by_clock else game.worker_reward[:, :, 0]
+        arrays["worker_reward"] = game.reward_argument()
     else:
         arrays["goal_reward"] = game.pay[:, 0]
         arrays["goals"] = np.zeros((game.n_goals, game.n_states), bool)
@@ -127,9 +125,8 @@ def _saved_rule(world: World, arrays: Mapping[str, Any]) -> TabledRule:
 
 def _require_sorted(key: str, world: World, arrays: Mapping[str, Any]) -> None:
     """A world sorts its outcomes, which would part them from their columns."""
-    kept = world_arrays(world)
     for name in ("state", "action"):
-        if not np.array_equal(arrays.get(name, []), kept[name]):
+        if not np.array_equal(arrays.get(name, []), getattr(world, name)):
             raise InputError(f"{key} needs a list of outcomes sorted by state and action")
 
 

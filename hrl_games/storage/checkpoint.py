@@ -1,7 +1,6 @@
 """A trainer's whole state as plain arrays, so that a resumed run repeats to the bit."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import astuple, fields
+from collections.abc import Iterator
 from numbers import Number
 from typing import Any
 
@@ -17,33 +16,13 @@ from hrl_games.learners.schedules import StepSizes
 from hrl_games.learners.sharing import SharedRows, SharedSeat
 from hrl_games.learners.tables import Table, make_table
 from hrl_games.storage.arrays import VERSION, Arrays
-from hrl_games.storage.migrations import with_gaps, with_named_fields
+from hrl_games.storage.curves import history_arrays, history_from_arrays
+from hrl_games.storage.migrations import with_named_fields
 from hrl_games.storage.settling import restore_settling, settling_arrays
 from hrl_games.storage.user_code import Digests
-from hrl_games.training.history import Measurement
 from hrl_games.training.trainer import Trainer
 
 FORMAT = "hrl-games checkpoint"
-_MEASURES = [field.name for field in fields(Measurement)]
-
-
-def history_arrays(history: Iterable[Measurement]) -> Arrays:
-    """One column for each field of `Measurement`, with NaN for `None`."""
-    table = np.array([astuple(row) for row in history], float).reshape(-1, len(_MEASURES))
-    return dict(zip(_MEASURES, table.T, strict=True))
-
-
-def history_from_arrays(arrays: Mapping[str, Any]) -> list[Measurement]:
-    names = [name for name in _MEASURES if name in arrays]
-    table = np.column_stack([arrays[name] for name in names]).astype(float)
-    rows: Any = np.where(np.isnan(table), None, table).tolist()  # type: ignore[call-overload]
-    records = (with_gaps(dict(zip(names, row, strict=True))) for row in rows)
-    return [Measurement(**record | _counts(record)) for record in records]
-
-
-def _counts(record: Mapping[str, Any]) -> dict[str, int]:
-    steps = record.get("steps")
-    return {"episode": int(record["episode"])} | ({} if steps is None else {"steps": int(steps)})
 
 
 def unsaved_state(trainer: Trainer) -> str | None:

@@ -1,6 +1,5 @@
 """A run folder: self-contained, and safe to open whoever made it."""
 
-from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 from typing import Any, get_type_hints
@@ -12,8 +11,8 @@ from hrl_games.core.errors import InputError, blaming
 from hrl_games.core.npz import read_npz
 from hrl_games.game.game import FeudalGame
 from hrl_games.game.pair import Pair
-from hrl_games.storage.arrays import Arrays, digest, game_from_arrays, load_pair
-from hrl_games.storage.checkpoint import history_arrays, history_from_arrays
+from hrl_games.storage.arrays import digest, game_from_arrays, load_pair
+from hrl_games.storage.curves import curves_from_arrays
 from hrl_games.storage.manifest import read_json, read_manifest
 from hrl_games.storage.settings.file import GAME, PAIR, load_settings
 from hrl_games.storage.settings.model import Settings
@@ -22,6 +21,13 @@ from hrl_games.training.settling.stopping import Settled
 
 HISTORY, CHECKPOINT, NEXT_SETTINGS = "history.npz", "checkpoint.npz", "next-settings.toml"
 RESULT, REPORT, AUDIT = "result.json", "report.txt", "audit.txt"
+PICTURES = {
+    "learning": "learning.png",
+    "policy": "policy.png",
+    "gaps": "gaps.png",
+    "gains": "gains.png",
+    "episode": "episode.gif",
+}
 
 
 class SavedRun:
@@ -99,28 +105,6 @@ class SavedRun:
         return self.folder / name
 
 
-PICTURES = {
-    "learning": "learning.png",
-    "policy": "policy.png",
-    "gaps": "gaps.png",
-    "gains": "gains.png",
-    "episode": "episode.gif",
-}
-
-
 def open_run(folder: str | Path) -> SavedRun:
     """Open a run folder. This never imports or runs anything that the folder names."""
     return SavedRun(folder)
-
-
-def curve_arrays(returns: Floats, history: Iterable[Measurement], lengths: Ints | None) -> Arrays:
-    counted = {} if lengths is None else {"lengths": lengths}
-    return {"returns": returns, **counted, **history_arrays(history)}
-
-
-def curves_from_arrays(arrays: Arrays, origin: object) -> tuple[Floats, tuple[Measurement, ...]]:
-    try:
-        returns = finite_array("returns", arrays["returns"]).ravel()
-        return returns, tuple(history_from_arrays(arrays))
-    except (KeyError, ValueError, TypeError, OverflowError) as error:
-        raise InputError(f"{origin} does not hold a run's history: {error!r}") from None

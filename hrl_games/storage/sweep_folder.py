@@ -11,9 +11,9 @@ from hrl_games.core.errors import InputError
 from hrl_games.core.files import Content, write_files
 from hrl_games.core.npz import npz, read_npz
 from hrl_games.storage.arrays import Arrays
+from hrl_games.storage.curves import curves_from_arrays
 from hrl_games.storage.manifest import read_json, read_manifest
 from hrl_games.storage.migrations import with_gaps
-from hrl_games.storage.run_folder import curves_from_arrays
 from hrl_games.storage.settings.file import read_settings
 from hrl_games.storage.settings.grid import Point, points_of
 from hrl_games.storage.settings.model import Settings

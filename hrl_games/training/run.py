@@ -9,8 +9,8 @@ from typing import Literal, TypeAlias
 from hrl_games.core.arrays import Floats, Ints
 from hrl_games.core.errors import InputError
 from hrl_games.game.game import FeudalGame, Player
-from hrl_games.game.goal_sets import steps_to_reward
 from hrl_games.game.pair import Pair
+from hrl_games.game.stakes import steps_to_reward
 from hrl_games.learners.protocol import Agent, Learner
 from hrl_games.training.engines import Engine
 from hrl_games.training.history import Measurement, measure

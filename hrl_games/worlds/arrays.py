@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hrl_games.core.arrays import Floats, Ints, distributions, float_array, require_shape
+from hrl_games.core.arrays import Floats, Ints, distributions, float_array, indices, require_shape
 from hrl_games.core.errors import InputError
+from hrl_games.core.options import one_of
 from hrl_games.worlds.array_order import (
     ORDERS,
     hint,
@@ -17,8 +18,7 @@ from hrl_games.worlds.array_order import (
     stacked,
     state_first,
 )
-from hrl_games.worlds.mdp import Made, indices
-from hrl_games.worlds.options import one_of
+from hrl_games.worlds.mdp import Made
 
 
 def array_world(

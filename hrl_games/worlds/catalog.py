@@ -9,9 +9,9 @@ from typing import Any
 from hrl_games.core.errors import InputError, blaming
 from hrl_games.core.limits import require_memory
 from hrl_games.core.npz import read_npz
+from hrl_games.core.options import call_with_options, check_options, suggestion
 from hrl_games.worlds.mazes import rooms_world
 from hrl_games.worlds.npz import world_from_arrays
-from hrl_games.worlds.options import call_with_options, check_options, suggestion
 from hrl_games.worlds.world import World
 
 FOUR_ROOMS, MAZE = "four-rooms", "rooms"

@@ -16,12 +16,12 @@ from minigrid.minigrid_env import MiniGridEnv  # the import also registers Minig
 
 from hrl_games.core.arrays import whole_number
 from hrl_games.core.errors import InputError, blaming
+from hrl_games.core.options import check_options, defaults_of, suggestion
 from hrl_games.worlds.copies import private_copy
 from hrl_games.worlds.mdp import MDP, Made
 from hrl_games.worlds.minigrid.convert import MOST_STATES, minigrid_world
 from hrl_games.worlds.minigrid.edits import require_unedited
 from hrl_games.worlds.minigrid.replay import replay
-from hrl_games.worlds.options import check_options, defaults_of, suggestion
 from hrl_games.worlds.toy_text import table_world
 from hrl_games.worlds.wrappers import plain_environment, require_unpatched
 

@@ -4,11 +4,18 @@ import numpy as np
 from minigrid.envs import FourRoomsEnv
 
 from hrl_games.core.arrays import whole_number
-from hrl_games.worlds.layout import FLOOR, HEADINGS, TARGET, WALL, Layout, Tile, check_tile
-from hrl_games.worlds.options import one_of, true_or_false
+from hrl_games.core.options import one_of, true_or_false
+from hrl_games.worlds.layout import (
+    FLOOR,
+    HEADINGS,
+    TARGET,
+    TURNING_ACTIONS,
+    WALL,
+    Layout,
+    Tile,
+    check_tile,
+)
 from hrl_games.worlds.world import World
-
-ACTIONS = ("left", "right", "forward")
 
 
 def four_rooms_world(
@@ -52,12 +59,12 @@ def four_rooms_world(
     number = {pose: state for state, pose in enumerate(poses)}
     next_state = []
     for x, y, direction in poses:
-        for name in ACTIONS:
+        for name in TURNING_ACTIONS:
             env.agent_pos, env.agent_dir = (x, y), direction
             env.step(env.actions[name])
             next_state.append(number[*env.agent_pos, env.agent_dir])
 
-    state, action = np.divmod(np.arange(len(next_state)), len(ACTIONS))
+    state, action = np.divmod(np.arange(len(next_state)), len(TURNING_ACTIONS))
     on_green = (layout.tiles == green).all(axis=1)
     starts = np.ones(len(poses))
     if start is not None:
@@ -71,7 +78,7 @@ def four_rooms_world(
         reward=on_green[next_state] & ~on_green[state],
         terminated=np.zeros(len(state), bool),
         start=starts / starts.sum(),
-        n_actions=len(ACTIONS),
-        action_names=ACTIONS,
+        n_actions=len(TURNING_ACTIONS),
+        action_names=TURNING_ACTIONS,
         layout=layout,
     )

@@ -15,13 +15,13 @@ def live_states(world: MDP) -> Bools:
 
 def live_outcomes(world: MDP) -> Bools:
     """[N] The outcomes that can happen in play."""
-    return live_states(world)[world.row // world.n_actions]
+    return live_states(world)[world.state]
 
 
 def visited_states(world: MDP) -> Bools:
     """[S] The live states, and those in which an episode can end."""
     visited = live_states(world)
-    visited[world.next_state[visited[world.row // world.n_actions]]] = True
+    visited[world.next_state[visited[world.state]]] = True
     return visited
 
 
@@ -40,7 +40,7 @@ def moves(world: MDP, usable: Bools) -> Any:
     """[S, S] A sparse matrix with an entry for each of the `usable` [N] outcomes."""
     from scipy.sparse import csr_array
 
-    edges = np.stack([world.row[usable] // world.n_actions, world.next_state[usable]])
+    edges = np.stack([world.state[usable], world.next_state[usable]])
     shape = (world.n_states, world.n_states)
     return csr_array((np.ones(edges.shape[1]), tuple(edges.astype(np.int32))), shape)
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -18,6 +18,9 @@ Tile: TypeAlias = tuple[int, int]
 
 WALL, FLOOR, TARGET, LAVA = "#", ".", "G", "L"
 HEADINGS = ("east", "south", "west", "north")
+STEPS = np.array([(1, 0), (0, 1), (-1, 0), (0, -1)])
+"""[4, 2] The change in (x, y) of one step in each of the `HEADINGS`."""
+TURNING_ACTIONS = ("left", "right", "forward")
 CARRIED, HIDDEN = -1, -2
 """The x and y of an object that the agent holds, and of one that is in a box or gone."""
 
@@ -149,3 +152,8 @@ def check_tile(rows: tuple[str, ...], tile: Any, name: str) -> Tile:
     if rows[y][x] == WALL:
         raise InputError(f"{name} {(x, y)} is on a wall")
     return x, y
+
+
+def letters(rows: Sequence[str]) -> NDArray[np.str_]:
+    """[height, width] A map's characters."""
+    return np.array(rows).view("U1").reshape(len(rows), -1)

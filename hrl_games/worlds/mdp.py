@@ -17,8 +17,8 @@ from hrl_games.core.arrays import (
     Floats,
     Ints,
     distributions,
-    finite_array,
     float_array,
+    indices,
     require_shape,
     rescaling,
     whole_number,
@@ -87,6 +87,16 @@ class MDP:
         return len(self.row)
 
     @property
+    def state(self) -> Ints:
+        """[N] The state from which each outcome starts."""
+        return self.row // self.n_actions
+
+    @property
+    def action(self) -> Ints:
+        """[N] The action that leads to each outcome."""
+        return self.row % self.n_actions
+
+    @property
     def deterministic(self) -> bool:
         """Whether each state and action has one outcome, whose index is then its row."""
         return self.n_outcomes == self.n_states * self.n_actions
@@ -133,14 +143,3 @@ class MDP:
         if (bad := np.flatnonzero(np.abs(totals - 1) > ROUNDING)).size:
             raise refuse(bad[0], f"the probabilities sum to {totals[bad[0]]:.9g}, not 1")
         return totals
-
-
-def indices(name: str, values: ArrayLike, limit: int) -> Ints:
-    """`values` as whole numbers from 0 to `limit - 1`. It may be the same array."""
-    whole = np.asarray(values) if isinstance(values, np.ndarray) else np.empty(0)
-    if whole.dtype.kind in "biu" and whole.size and whole.min() >= 0 and whole.max() < limit:
-        return whole.astype(np.int64, copy=False)
-    array = finite_array(name, values)
-    if (bad := array[(array < 0) | (array >= limit) | (array != np.floor(array))]).size:
-        raise InputError(f"{name} holds {bad[0]:g}; expected whole numbers from 0 to {limit - 1}")
-    return array.astype(np.int64)

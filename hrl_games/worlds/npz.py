@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hrl_games.core.arrays import Ints, instance, require_shape
+from hrl_games.core.arrays import Ints, indices, instance, require_shape
 from hrl_games.core.errors import InputError
 from hrl_games.core.npz import write_npz
+from hrl_games.core.options import one_of, suggestion
 from hrl_games.worlds.array_order import ORDERS
 from hrl_games.worlds.layout import FLOOR, HEADINGS, HIDDEN, LAVA, TARGET, WALL, Layout, Scenes
-from hrl_games.worlds.options import one_of, suggestion
-from hrl_games.worlds.world import World, indices
+from hrl_games.worlds.world import World
 
 Arrays = Mapping[str, NDArray[Any]]
 
@@ -38,11 +38,7 @@ def save_world(world: World, path: str | Path) -> None:
 
 def world_arrays(world: World) -> dict[str, NDArray[Any]]:
     """All of `world`, its layout included."""
-    arrays: dict[str, Any] = {
-        "state": world.row // world.n_actions,
-        "action": world.row % world.n_actions,
-        **{name: getattr(world, name) for name in (*_OUTCOMES[2:], "n_actions", "action_names")},
-    }
+    arrays = {name: getattr(world, name) for name in (*_OUTCOMES, "n_actions", "action_names")}
     if layout := world.layout:
         arrays |= {"map": layout.rows, "tiles": layout.tiles, "headings": layout.headings}
         arrays["marks"] = layout.marks or None

@@ -9,17 +9,27 @@ from numpy.typing import NDArray
 from hrl_games.core.arrays import Bools, Floats, Ints, real_number
 from hrl_games.core.errors import InputError
 from hrl_games.core.limits import require_memory
+from hrl_games.core.options import one_of
 from hrl_games.worlds.graph import visited_states
-from hrl_games.worlds.layout import FLOOR, HEADINGS, LAVA, TARGET, WALL, Layout, check_tile
+from hrl_games.worlds.layout import (
+    FLOOR,
+    HEADINGS,
+    LAVA,
+    STEPS,
+    TARGET,
+    TURNING_ACTIONS,
+    WALL,
+    Layout,
+    check_tile,
+    letters,
+)
 from hrl_games.worlds.map_reading.legend import MARK, NAMES, START
 from hrl_games.worlds.map_reading.read import read_map
 from hrl_games.worlds.map_reading.rows import Row
 from hrl_games.worlds.mdp import Made
-from hrl_games.worlds.options import one_of
 
-ACTIONS = {"compass": HEADINGS, "turning": ("left", "right", "forward")}
+ACTIONS = {"compass": HEADINGS, "turning": TURNING_ACTIONS}
 
-_STEPS = np.array([(1, 0), (0, 1), (-1, 0), (0, -1)])  # (x, y), in the order of HEADINGS
 _BYTES_AN_OUTCOME = 200
 
 
@@ -51,7 +61,7 @@ def map_world(
     chances = _chances(len(actions), slip)
     chosen = {letter: at for letter, at in ((START, start), (TARGET, target)) if at is not None}
     rows = read_map(text, legend, set(chosen))
-    drawn = np.array([row.text for row in rows]).view("U1").reshape(len(rows), -1)
+    drawn = letters([row.text for row in rows])
     cells = _with_tiles(drawn, chosen)
     outcomes = cells.size * int(np.count_nonzero(chances)) * (4 if moves == "turning" else 1)
     require_memory(_BYTES_AN_OUTCOME * outcomes, f"A map of {cells.size:,} tiles", "Shrink it.")
@@ -113,7 +123,7 @@ def _neighbours(cells: NDArray[np.str_], tiles: Ints) -> Ints:
     own = np.arange(len(tiles))
     number = np.full(np.add(cells.shape, 2), -1)
     number[tiles[:, 1] + 1, tiles[:, 0] + 1] = own
-    ahead = tiles[:, None] + _STEPS + 1
+    ahead = tiles[:, None] + STEPS + 1
     found = number[ahead[..., 1], ahead[..., 0]]
     return np.where(found < 0, own[:, None], found)
 

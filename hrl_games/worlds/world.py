@@ -8,10 +8,8 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from hrl_games.worlds.mdp import MDP, indices
-from hrl_games.worlds.options import call_with_options
-
-__all__ = ["World", "indices"]
+from hrl_games.core.options import call_with_options
+from hrl_games.worlds.mdp import MDP
 
 
 class World(MDP):

@@ -15,9 +15,9 @@ from hrl_games.analysis.checks.start import from_start
 from hrl_games.analysis.checks.tolerance import DEFAULT_TOLERANCE
 from hrl_games.analysis.values.epoch import one_hot
 from hrl_games.analysis.values.model import Model
+from hrl_games.core.options import one_of
 from hrl_games.game.game import FeudalGame
 from hrl_games.game.pair import Pair
-from hrl_games.worlds.options import one_of
 
 DEFAULT_BUDGET = 10**10
 TIES = ("favourable", "adverse")

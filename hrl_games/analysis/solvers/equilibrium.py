@@ -27,9 +27,9 @@ from hrl_games.analysis.values.play import Play
 from hrl_games.analysis.values.precision import UNDERFLOW
 from hrl_games.core.arrays import real_number, whole_number
 from hrl_games.core.errors import InputError
+from hrl_games.core.options import one_of
 from hrl_games.game.game import PLAYERS, FeudalGame
 from hrl_games.game.pair import Pair
-from hrl_games.worlds.options import one_of
 
 Prefer: TypeAlias = Literal["best", "worst"]
 Progress: TypeAlias = Callable[[int, int], object]

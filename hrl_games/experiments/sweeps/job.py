@@ -20,8 +20,8 @@ from hrl_games.game.game import FeudalGame, Player
 from hrl_games.learners.defaults import MANAGER, WORKER, seat_defaults
 from hrl_games.storage.arrays import Arrays
 from hrl_games.storage.checkpoint import restore, snapshot, unsaved_state
+from hrl_games.storage.curves import curve_arrays
 from hrl_games.storage.manifest import LOCK
-from hrl_games.storage.run_folder import curve_arrays
 from hrl_games.storage.settings.file import anchored, bundled
 from hrl_games.storage.settings.model import Settings
 from hrl_games.storage.sweep_folder import Finished

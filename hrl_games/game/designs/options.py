@@ -14,9 +14,8 @@ from hrl_games.game.designs.tasks import (
     Design,
     Task,
     as_design,
-    errands,
+    object_goals,
     plan_task,
-    sources,
     stages,
 )
 from hrl_games.game.goals import GoalRule
@@ -28,7 +27,7 @@ from hrl_games.worlds.world import World
 def options_design(world: World, rule: GoalRule, require_room: Callable[[int], None]) -> Design:
     """Options that pay by `rule`. `require_room` hears their number before they are planned."""
     regions = regions_of(world)
-    here, there = regions.of[sources(world)], regions.of[world.next_state]
+    here, there = regions.of[world.state], regions.of[world.next_state]
     crosses = (here != there) & ~world.terminated
     crossings = np.column_stack([here, regions.side, there])[crosses]
     ways, way = np.unique(np.vstack([crossings, regions.borders]), axis=0, return_inverse=True)
@@ -36,7 +35,7 @@ def options_design(world: World, rule: GoalRule, require_room: Callable[[int], N
     slot = np.full(world.n_outcomes, -1)
     slot[crosses] = slots[way.ravel()[: len(crossings)]]
 
-    goals = [("reach the target", best_outcomes(world)), *errands(world)]
+    goals = [("reach the target", best_outcomes(world)), *object_goals(world)]
     used = np.unique(slots).tolist()
     require_room(len(goals) + len(used))
     goals += [(_name(each, world), slot == each) for each in used]

@@ -8,14 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hrl_games.core.arrays import Bools, Ints
-from hrl_games.game.designs.tasks import sources
-from hrl_games.game.goal_sets import crossed_sideways, letters
+from hrl_games.game.goal_sets import crossed_sideways
 from hrl_games.worlds.graph import moves
-from hrl_games.worlds.layout import HEADINGS, LAVA, WALL, Layout
+from hrl_games.worlds.layout import HEADINGS, LAVA, STEPS, WALL, Layout, letters
 from hrl_games.worlds.world import World
 
-STEPS = np.array([(1, 0), (0, 1), (-1, 0), (0, -1)])
-"""(x, y), in the order of `HEADINGS`."""
 NO_SIDE = len(HEADINGS)
 
 WIDEST = 10
@@ -39,9 +36,9 @@ def regions_of(world: World) -> Regions:
 
 def _rooms(world: World, layout: Layout) -> Regions:
     """Rooms are parted at doorways. A wide one is cut into blocks, and a lone one into four."""
-    cells = letters(layout)
+    cells = letters(layout.rows)
     width, place = cells.shape[1], layout.tiles @ (1, cells.shape[1])
-    shift = layout.tiles[world.next_state] - layout.tiles[sources(world)]
+    shift = layout.tiles[world.next_state] - layout.tiles[world.state]
     side = np.full(world.n_outcomes, NO_SIDE)
     for number, step in enumerate(STEPS):
         side[(shift == step).all(axis=1)] = number
@@ -72,7 +69,7 @@ def _links(world: World, floor: Bools, place: Ints, side: Ints) -> tuple[Ints, I
 
     A thin wall, as in Taxi, shows only in that no move crosses it.
     """
-    from_place, width = place[sources(world)], floor.shape[1]
+    from_place, width = place[world.state], floor.shape[1]
     acts = np.bincount(from_place[~world.terminated], minlength=floor.size) > 0
     crossed = np.zeros((NO_SIDE + 1, floor.size), bool)
     crossed[side, from_place] = True

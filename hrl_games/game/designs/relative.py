@@ -14,9 +14,8 @@ from hrl_games.game.designs.tasks import (
     Design,
     Task,
     as_design,
-    errands,
+    object_goals,
     plan_task,
-    sources,
 )
 from hrl_games.game.goals import GoalRule
 from hrl_games.game.stakes import best_outcomes
@@ -36,10 +35,10 @@ def relative_design(
             'design="relative" needs a map, since its goals are offsets between tiles, and this '
             'world has none. The design "options" works without one'
         )
-    source, best = sources(world), best_outcomes(world)
+    source, best = world.state, best_outcomes(world)
     x, y = world.layout.tiles.T
     place = y * (x.max() + 1) + x
-    on_the_spot = errands(world)
+    on_the_spot = object_goals(world)
     if (best & (place[source] == place[world.next_state])).any():
         on_the_spot.append(("reach the target", best & (place[source] == place[world.next_state])))
     n_offsets = 2 * reach * (reach + 1)

@@ -29,11 +29,6 @@ class Task(NamedTuple):
     """[S] The fewest steps to it."""
 
 
-def sources(world: World) -> Ints:
-    """[N] The state from which each outcome starts."""
-    return world.row // world.n_actions
-
-
 def plan_task(world: World, rule: GoalRule, region: Ints, arrives: Bools) -> Task:
     """The task of taking one of the `arrives` [N] outcomes without leaving the `region` [S].
 
@@ -42,7 +37,7 @@ def plan_task(world: World, rule: GoalRule, region: Ints, arrives: Bools) -> Tas
     """
     from scipy.sparse.csgraph import dijkstra
 
-    source, arrived = sources(world), world.n_states
+    source, arrived = world.state, world.n_states
     leaves = region[source] != region[world.next_state]
     onward = np.where(arrives, arrived, np.where(leaves, source, world.next_state))
     actions = np.arange(world.n_actions)
@@ -52,7 +47,7 @@ def plan_task(world: World, rule: GoalRule, region: Ints, arrives: Bools) -> Tas
 
     walled = World(
         state=with_goal_state(source, arrived),
-        action=with_goal_state(world.row % world.n_actions, actions),
+        action=with_goal_state(world.action, actions),
         probability=with_goal_state(world.probability, 1.0),
         next_state=with_goal_state(onward, arrived),
         reward=np.zeros(world.n_outcomes + world.n_actions),
@@ -78,19 +73,19 @@ def plan_task(world: World, rule: GoalRule, region: Ints, arrives: Bools) -> Tas
 
 def stages(world: World) -> list[Feat]:
     """What has to be done before the best reward can be had, as to take a passenger on board."""
-    before = sources(world)[best_outcomes(world)]
+    before = world.state[best_outcomes(world)]
     starts = world.start > 0
     return [
         feat for feat in feats(world) if feat.done[before].all() and not feat.done[starts].all()
     ]
 
 
-def errands(world: World) -> list[tuple[str, Bools]]:
+def object_goals(world: World) -> list[tuple[str, Bools]]:
     """Each thing to do with an object: its goal in words, and the outcomes [N] that do it.
 
     A door that is not one of the `stages` needs no goal, since the worker opens it on its way.
     """
-    source, going_on = sources(world), ~world.terminated
+    source, going_on = world.state, ~world.terminated
     doors = [feat for feat in stages(world) if feat.kind == "door"]
     found = [
         (feat.name, feat.done[world.next_state] & ~feat.done[source] & going_on)

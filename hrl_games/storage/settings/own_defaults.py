@@ -3,6 +3,7 @@
 import pkgutil
 from typing import Any
 
+from hrl_games.core.options import defaults_of
 from hrl_games.game.gallery import GALLERY
 from hrl_games.game.suite.entries import SUITE
 from hrl_games.learners.q_learning import QLearning
@@ -10,7 +11,6 @@ from hrl_games.learners.schedules import Schedule
 from hrl_games.training.catalog import LEARNERS
 from hrl_games.worlds.catalog import FOUR_ROOMS, MAPS, MAZE, is_file_name
 from hrl_games.worlds.mazes import rooms_world
-from hrl_games.worlds.options import defaults_of
 
 RANDOM = "random"
 

@@ -9,7 +9,7 @@ from typing import Annotated, Any, TypeAlias, get_args
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from hrl_games.core.errors import InputError
-from hrl_games.worlds.options import suggestion
+from hrl_games.core.options import suggestion
 
 
 class Section(BaseModel):

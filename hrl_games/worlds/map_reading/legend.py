@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from hrl_games.core.errors import InputError
+from hrl_games.core.options import suggestion
 from hrl_games.worlds.layout import FLOOR, LAVA, TARGET, WALL
-from hrl_games.worlds.options import suggestion
 
 START, MARK = "S", "*"
 NAMES = {WALL: "wall", FLOOR: "floor", START: "start", TARGET: "target", LAVA: "lava", MARK: "mark"}

@@ -24,7 +24,7 @@ def replay(env: Any, world: MDP, rng: np.random.Generator) -> None:
 
     start = int(world.start.argmax())
     live, parents = breadth_first_order(moves(world, ~world.terminated), start)
-    usable = np.isin(world.row // world.n_actions, live, kind="table")
+    usable = np.isin(world.state, live, kind="table")
     for kind in (usable, usable & world.terminated, usable & (world.reward != 0)):
         outcomes = np.flatnonzero(kind)
         for outcome in rng.choice(outcomes, min(_TRIPS, len(outcomes)), replace=False):
