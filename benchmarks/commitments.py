@@ -24,23 +24,52 @@ def commitments():
 
 def mixtures():
     rows = []
-    for n_states in (2, 3, 4, 6):
+    for n_states, n_seeds in ((2, 50), (3, 50), (4, 50), (6, 20), (12, 10)):
         games = [
             make(n_states, 2 + seed % min(2, n_states - 1), seed=seed)
             for make in FAMILIES.values()
-            for seed in range(2000, 2050)
+            for seed in range(n_seeds)
         ]
         runs = [timed(hg.check, game, best_commitment(game).pair) for game in games]
-        seen = Counter(report.stackelberg.start.verdict for report, _ in runs)
-        median = statistics.median(seconds for _, seconds in runs)
-        rows.append(
-            (n_states, seen["proved"], seen["refuted"], seen["undecided"], f"{1e3 * median:.0f}")
-        )
+        row = [n_states, len(games)]
+        for scope in ("start", "everywhere"):
+            seen = Counter(getattr(report.stackelberg, scope).verdict for report, _ in runs)
+            row.append(f"{seen['proved']} / {seen['refuted']} / {seen['undecided']}")
+        rows.append((*row, *spread(seconds for _, seconds in runs)))
     table(
-        "check of the best pure commitment, from the start",
-        ["states", "proved", "refuted", "undecided", "median ms"],
+        "check of the best pure commitment: proved / refuted / undecided",
+        ["states", "games", "start", "everywhere", "median s", "longest s"],
         rows,
     )
+
+
+def mixed(sizes=((4, 3, 20), (6, 3, 15), (200, 4, 3))):
+    rows = []
+    for n_states, n_goals, n_seeds in sizes:
+        games = [
+            make(n_states, n_goals, seed=seed)
+            for make in FAMILIES.values()
+            for seed in range(n_seeds)
+        ]
+        runs = [timed(best_commitment, game, mixed=True) for game in games]
+        gaps = [best.upper / best.lower - 1 for best, _ in runs]
+        gains = [
+            best.value / best_commitment(game, budget=1e9).value - 1
+            for game, (best, _) in zip(games, runs, strict=True)
+        ]
+        closed = f"{sum(gap <= 1e-4 for gap in gaps)} of {len(games)}"
+        figures = f"{max(gaps):.1e}", f"{statistics.mean(gains):.1%}"
+        rows.append((f"{n_states} x {n_goals}", closed, *figures, *spread(s for _, s in runs)))
+    table(
+        "best_commitment(mixed=True)",
+        ["states x goals", "within 1e-4", "widest gap", "mean gain", "median s", "longest s"],
+        rows,
+    )
+
+
+def spread(seconds):
+    seconds = list(seconds)
+    return f"{statistics.median(seconds):.3f}", f"{max(seconds):.2f}"
 
 
 def bounds():
@@ -57,11 +86,12 @@ def bounds():
     )
 
 
-PARTS = {"commitments": commitments, "mixtures": mixtures, "bounds": bounds}
+PARTS = {"commitments": commitments, "mixtures": mixtures, "mixed": mixed, "bounds": bounds}
 
 
 def main(parts=PARTS):
     warm_up()
+    best_commitment(hg.random_game(3, 3, seed=1000), mixed=True)
     for part in parts:
         PARTS[part]()
 

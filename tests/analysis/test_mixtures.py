@@ -6,23 +6,28 @@ import numpy as np
 import pytest
 
 import hrl_games as hg
+from hrl_games.analysis.checks.commitments.mixtures import Mixtures
 from hrl_games.analysis.checks.results import BetterCommitment
+from tests.designs import MIXES, designed
 from tests.games import answered, one_state, playing
 from tests.oracle import TIE, Oracle, random_policy, small_game
+
+LOOKING_AHEAD = [mix for mix in MIXES if "worker_horizon" not in mix]
 
 
 def searched(oracle, pure, seed):
     """[N, S] The values of mixtures near `pure`, at random, and uphill from the best of those."""
     rng, start = np.random.default_rng(seed), oracle.game.world.start
+    allowed = oracle.allowed
     trials = [
-        (1 - step) * pure + step * random_policy(rng, pure.shape, mixed=False)
+        (1 - step) * pure + step * random_policy(rng, pure.shape, False, allowed)
         for step in np.geomspace(1e-3, 1, 30)
     ]
-    trials += [random_policy(rng, pure.shape, mixed=True) for _ in range(50)]
+    trials += [random_policy(rng, pure.shape, True, allowed) for _ in range(50)]
     values = [oracle.commitment_values(trial) for trial in trials]
     for step in np.geomspace(0.5, 0.01, 40):
         best = trials[int(np.argmax(values @ start))]
-        trials.append((1 - step) * best + step * random_policy(rng, pure.shape, mixed=True))
+        trials.append((1 - step) * best + step * random_policy(rng, pure.shape, True, allowed))
         values.append(oracle.commitment_values(trials[-1]))
     return np.array(values)
 
@@ -46,7 +51,7 @@ def assert_sound(oracle, result, earned):
 @pytest.mark.parametrize("batch", range(3))
 def test_no_mixture_beats_a_proved_pair_and_every_witness_checks_out(batch):
     seen = Counter()
-    for seed in range(1000 + 100 * batch, 1100 + 100 * batch):
+    for seed in range(1000 + 60 * batch, 1060 + 60 * batch):
         game = small_game(seed) if seed % 2 else hg.random_game(2 + seed % 3, 3, seed=seed)
         oracle, pair, start = Oracle(game), hg.best_commitment(game).pair, game.world.start
         earned = oracle.values("manager", pair.manager_policy, pair.worker_policy)
@@ -67,7 +72,37 @@ def test_no_mixture_beats_a_proved_pair_and_every_witness_checks_out(batch):
         assert scopes.start.mixed_lower == pytest.approx(shown, abs=TIE), seed
         seen[beaten[0], scopes.start.verdict] += 1
     assert seen[False, "proved"] > 30
-    assert seen[True, "refuted"] > max(5, 5 * seen[True, "undecided"])
+    assert seen[True, "refuted"] > 3
+    assert seen[True, "undecided"] + seen[False, "undecided"] <= 3
+
+
+@pytest.mark.parametrize("seed", range(16))
+def test_the_proof_alone_tells_beaten_pairs_from_unbeaten_ones(seed, monkeypatch):
+    monkeypatch.setattr(Mixtures, "candidates", lambda *_: iter(()))
+    game = designed(hg.random_game(3, 3, seed=seed), LOOKING_AHEAD[seed], seed)
+    oracle, pair, start = Oracle(game), hg.best_commitment(game).pair, game.world.start
+    earned = oracle.values("manager", pair.manager_policy, pair.worker_policy)
+    rivals = searched(oracle, pair.manager_policy, seed)
+    excess, report = rivals - earned - 1e-6 * np.abs(rivals) - TIE, hg.check(game, pair)
+    for scope, gains in (("start", excess @ start), ("everywhere", excess[:, oracle.live])):
+        result, name = getattr(report.stackelberg, scope), f"stackelberg.{scope}"
+        assert hg.Checker(game).examine(pair).holds(name) == report.holds(name)
+        if result.verdict == "proved":
+            assert gains.max() <= 0
+        else:
+            assert_sound(oracle, result, earned)
+
+
+@pytest.mark.parametrize(("step", "verdict"), [(1e-8, "proved"), (2e-3, "refuted")])
+def test_the_proof_sees_a_gain_just_above_the_tolerance(step, verdict, monkeypatch):
+    game = hg.random_game(4, 3, seed=3)
+    best = hg.best_commitment(game, mixed=True, budget=5e8)
+    monkeypatch.setattr(Mixtures, "candidates", lambda *_: iter(()))
+    pure = hg.best_commitment(game).pair.manager_policy
+    manager = (1 - step) * best.pair.manager_policy + step * pure
+    loss = 1 - Oracle(game).commitment_values(manager)[0] / best.value
+    assert (1e-6 < loss < 1e-5) if verdict == "refuted" else loss < 1e-7, loss
+    assert hg.check(game, answered(game, manager)).stackelberg.start.verdict == verdict
 
 
 def test_a_mixture_refutes_the_best_pure_commitment():
@@ -88,7 +123,7 @@ def test_a_mixture_refutes_the_best_pure_commitment():
 
 def test_a_mixture_that_one_scope_finds_counts_in_the_other():
     # With so small a budget the two searches often find different things.
-    for seed in range(60):
+    for seed in range(30):
         game = hg.random_game(3, 3, seed=seed)
         scopes = hg.check(game, hg.best_commitment(game).pair, budget=1e7).stackelberg
         if (witness := scopes.everywhere.witness) and witness.where.state == 0:

@@ -7,9 +7,10 @@ import numpy as np
 
 from hrl_games.analysis.checks.commitments.bounds import Bounds
 from hrl_games.analysis.checks.commitments.objective import Objective
+from hrl_games.analysis.checks.commitments.proof import may_prove
 from hrl_games.analysis.checks.commitments.reply import Reply
 from hrl_games.analysis.checks.commitments.search import Search
-from hrl_games.analysis.checks.commitments.witness import Witnesses
+from hrl_games.analysis.checks.commitments.witness import Settled, Witnesses
 from hrl_games.analysis.checks.results import (
     BetterCommitment,
     Deviation,
@@ -54,6 +55,8 @@ _REASONS: dict[str, tuple[Verdict, str]] = {
 
 _WITNESS_SHARES = {"start": 0.25, "everywhere": 0.125}
 """The work that the search for a mixed or a robust witness may take, as a share of the budget."""
+_PROOF_SHARE = 2
+"""The same for a proof about mixtures."""
 
 
 class Judge:
@@ -66,7 +69,7 @@ class Judge:
     def proved(self, scope: Scope) -> bool:
         """Whether the verdict is `proved`, by no more search than a proof takes."""
         case = self._cases[scope]
-        return case.fault is None and case.bound is not None
+        return case.fault is None and (case.bound is not None or case.settled.proved)
 
     def scopes(self) -> StackelbergScopes:
         start, own = self._cases["start"], self._sides.own
@@ -86,7 +89,7 @@ class Judge:
                 lower=search.lower,
                 upper=search.upper,
                 mixed_lower=mixed_lower,
-                mixed_upper=max(search.mixed_upper, search.upper, mixed_lower),
+                mixed_upper=max(start.mixed_upper, search.upper, mixed_lower),
                 adverse_value=float(self.model.start @ own.adverse_values),
             ),
             everywhere,
@@ -121,6 +124,7 @@ class _Case:
 
     def __init__(self, sides: _Shared, scope: Scope, budget: int) -> None:
         self.sides, self.scope, self.budget, self.model = sides, scope, budget, sides.model
+        self._proved_upper = np.inf
 
     @cached_property
     def fault(self) -> str | None:
@@ -150,6 +154,21 @@ class _Case:
             self._witnesses.objective, self.budget, self.sides.likeliest, self.sides.bounds
         )
 
+    @cached_property
+    def settled(self) -> Settled:
+        """What a proof about mixtures finds, if the game is small and no pure commitment wins."""
+        if self.fault is None and may_prove(self.model, self.budget):
+            self.search.run(self._witnesses.target)
+            if self._pure_finding() == "pure":
+                ceilings, budget = self.sides.bounds().root.nodes.values, _PROOF_SHARE * self.budget
+                return self._witnesses.settle(self.sides.own, ceilings, budget)
+        return Settled()
+
+    @property
+    def mixed_upper(self) -> float:
+        """The lowest bound on all commitments that `result` has come to."""
+        return min(self.search.mixed_upper, self._proved_upper)
+
     def is_beaten_by(self, reply: Reply) -> bool:
         return self._witnesses.passes(reply)
 
@@ -163,7 +182,11 @@ class _Case:
         search.run(goal)
         known = list(dict.fromkeys([search.best, self.sides.own, *hints]))
         budget = int(_WITNESS_SHARES[self.scope] * self.budget)
-        better = self._witnesses.find(known, self.sides.bounds, budget)
+        if (better := self._witnesses.find(known, budget)) is None:
+            proved, self._proved_upper, found = self.settled
+            if proved:
+                return self._result("bound"), None
+            better = self._witnesses.find([found], budget) if found else None
         for reply in (*hints, better):
             search.offer(reply)
         pure = self._pure_finding()

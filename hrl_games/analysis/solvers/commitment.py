@@ -1,6 +1,6 @@
-"""Commitments: pure stationary manager policies, each met by a best-responding worker."""
+"""Commitments: stationary manager policies, each met by a best-responding worker."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -13,14 +13,18 @@ from hrl_games.analysis.checks.commitments.search import Search, work_budget
 from hrl_games.analysis.checks.results import plain
 from hrl_games.analysis.checks.start import from_start
 from hrl_games.analysis.checks.tolerance import DEFAULT_TOLERANCE
+from hrl_games.analysis.solvers.mixed_commitment import MixedSearch, Record
 from hrl_games.analysis.values.epoch import one_hot
 from hrl_games.analysis.values.model import Model
+from hrl_games.core.errors import InputError
 from hrl_games.core.options import one_of
 from hrl_games.game.game import FeudalGame
 from hrl_games.game.pair import Pair
 
 DEFAULT_BUDGET = 10**10
 TIES = ("favourable", "adverse")
+MIXED_GAP = 1e-5
+"""Bounds on mixtures count as closed within this share of the value, as SCIP needs some room."""
 
 
 @dataclass(frozen=True)
@@ -33,11 +37,11 @@ class Commitment:
     """What it earns when the worker breaks ties against the manager."""
     lower: float
     upper: float
-    """With `lower`, bounds the best pure commitment's value from the start."""
+    """With `lower`, bounds the best commitment's value from the start; see `covers_mixtures`."""
     mixed_upper: float
     """A bound that covers mixed manager policies too."""
     closed: bool
-    """Whether the bounds have met, so that no pure commitment is better."""
+    """Whether the bounds have met, so that no commitment that they cover is better."""
     rests_on_ties: bool
     """Whether `adverse_value` is really below `value`."""
     underflows: bool
@@ -45,8 +49,14 @@ class Commitment:
     work: int
     ties: str
     """How the worker is taken to break ties: "favourable" to the manager, or "adverse"."""
+    covers_mixtures: bool
+    """Whether the search and its bounds cover mixed policies, or pure ones alone."""
+    mixed: bool
+    """Whether this commitment mixes goals. Its `pair` has the probabilities."""
+    strict: "Commitment | None" = field(repr=False)
+    """If a search of mixtures `rests_on_ties`: the best found for a worker with adverse ties."""
     goals: tuple[int, ...] = field(repr=False)
-    """The goal in each state."""
+    """The likeliest goal in each state."""
     pair: Pair = field(repr=False, compare=False)
     """The commitment and the worker's reply, as policies."""
 
@@ -55,13 +65,18 @@ class Commitment:
         return dict(plain(self))
 
     def __str__(self) -> str:
-        if self.closed and self.upper - self.value <= DEFAULT_TOLERANCE * abs(self.value):
-            text = f"The best pure commitment earns {self.value:.6g} from the start."
+        which, gap = "pure commitment", DEFAULT_TOLERANCE
+        if self.covers_mixtures:
+            which, gap = "commitment", MIXED_GAP
+        if self.closed and self.upper - self.value <= gap * abs(self.value):
+            text = f"The best {which} earns {self.value:.6g} from the start."
         else:
             text = (
-                f"The best pure commitment found earns {self.value:.6g} from the start, and none "
+                f"The best {which} found earns {self.value:.6g} from the start, and none "
                 f"earns more than {self.upper:.6g}."
             )
+        if self.covers_mixtures:
+            text += " It mixes its goals." if self.mixed else " It is pure."
         if self.ties == "adverse":
             text += " The worker is taken to break its ties against the manager."
         if self.rests_on_ties:
@@ -69,6 +84,8 @@ class Commitment:
                 " That rests on the worker's ties: if it breaks them against the manager, the same "
                 f"commitment earns {self.adverse_value:.6g}."
             )
+        if self.strict is not None:
+            text += f" The best found that needs no such favour earns {self.strict.value:.6g}."
         if self.underflows:
             text += (
                 " Some of the worker's values underflow, and float64 cannot tell its best action "
@@ -78,32 +95,65 @@ class Commitment:
 
 
 def best_commitment(
-    game: FeudalGame, *, ties: str = "favourable", budget: int = DEFAULT_BUDGET
+    game: FeudalGame, *, mixed: bool = False, ties: str = "favourable", budget: int = DEFAULT_BUDGET
 ) -> Commitment:
-    """The pure manager policy that earns most from the start against a best-responding worker.
+    """The manager's policy that earns most from the start against a best-responding worker.
 
-    The worker breaks its ties for the manager, or against it with `ties="adverse"`.
-    `budget` limits the search. It counts work, so results repeat; 1e9 takes 1 to 3 seconds.
+    It is the best pure policy, or with `mixed=True` the best of all. The worker breaks its ties for
+    the manager, or against it with `ties="adverse"`. `budget` limits the search. It counts work, so
+    results repeat; 1e9 takes 1 to 3 seconds.
     """
     against = one_of("ties", ties, TIES) == "adverse"
-    search = search_from_start(Model(game), work_budget(budget), against)
-    best, model, objective = search.best, search.model, search.objective
+    model, budget = Model(game), work_budget(budget)
+    if not isinstance(mixed, bool | np.bool_):
+        raise InputError(f"mixed must be True or False, got {mixed!r}")
+    if mixed:
+        return _best_mixture(model, budget, against)
+    search = search_from_start(model, budget, against)
+    found = _described(search.objective, search.best, search.upper, search.spent, False)
+    return replace(
+        found,
+        mixed_upper=max(search.mixed_upper, search.upper),
+        # An exhausted search can leave a gap where the worker's ties rest on round-off.
+        closed=search.closed and found.closed,
+    )
+
+
+def _best_mixture(model: Model, budget: int, adverse: bool) -> Commitment:
+    search = MixedSearch(model, budget, adverse, partial(search_from_start, model))
+    kind, safe, work = search.kind, search.safe, model.meter.work
+    strict = partial(_described, safe.objective, safe.best, search.upper, work, True)
+    if adverse:
+        return strict()
+    # On the edge of a reply, a step inside costs next to nothing and needs no favour.
+    best = safe.best if safe.near(kind.lower, DEFAULT_TOLERANCE / 4) else kind.best
+    found = _described(kind.objective, best, search.upper, work, True)
+    return replace(found, strict=strict()) if found.rests_on_ties else found
+
+
+def _described(
+    objective: Objective, best: Reply, upper: float, work: int, covers_mixtures: bool
+) -> Commitment:
+    model, lower = objective.model, Record(objective, best).lower
     value = float(model.start @ objective.values(best))
     adverse = min(float(model.start @ best.adverse_values), value)
     earned = from_start(model, "manager", objective.valuation(best))
     negligible = float(earned._replace(values=np.array([value])).negligible[0])
+    upper = float(max(upper, lower))
     return Commitment(
         value=value,
         adverse_value=adverse,
-        lower=search.lower,
-        upper=search.upper,
-        mixed_upper=max(search.mixed_upper, search.upper),
-        # An exhausted search can leave a gap where the worker's ties rest on round-off.
-        closed=search.closed and search.upper - search.lower <= negligible,
+        lower=lower,
+        upper=upper,
+        mixed_upper=upper,
+        closed=upper - lower <= max(negligible, covers_mixtures * MIXED_GAP * abs(value)),
         rests_on_ties=value - adverse > negligible,
         underflows=best.underflows,
-        work=search.spent,
-        ties=ties,
+        work=work,
+        ties=TIES[objective.adverse],
+        covers_mixtures=covers_mixtures,
+        mixed=best.mixed,
+        strict=None,
         goals=best.goals,
         pair=objective.play(best).pair(),
     )

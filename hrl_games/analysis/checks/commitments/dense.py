@@ -1,4 +1,4 @@
-"""The worker's discounted transitions as a dense matrix, which carries many arrays at once."""
+"""The discounted transitions as a dense matrix, which carries many arrays at once."""
 
 import numpy as np
 
@@ -8,7 +8,7 @@ from hrl_games.game.game import FeudalGame
 
 
 class DenseMoves:
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: Model, discount: float) -> None:
         game, dynamics = model.game, model.dynamics
         n_states, n_goals, group = game.n_states, game.n_goals, dynamics.group
         self._goals_stay = game.onward is None
@@ -22,7 +22,7 @@ class DenseMoves:
             matrix = np.zeros((game.n_actions * n_states, n_goals, n_states * (n_goals + 1)))
             columns = dynamics.target * (n_goals + 1) + onward
             np.add.at(matrix, (rows, goal, columns), dynamics.weight)
-        self.matrix = game.worker_discount * matrix.reshape(-1, n_states, *matrix.shape[1:])
+        self.matrix = discount * matrix.reshape(-1, n_states, *matrix.shape[1:])
         """[A, S, S]; or [A, S, G, S * (G + 1)] by next state and goal, with an ended epoch last."""
 
     @staticmethod

@@ -62,7 +62,7 @@ class Differences:
         """[S, 1] Bounds the magnitudes of the worker's values at an epoch's start."""
         self.noise = _NOISE * game.period * points[0]
         """[S, G, 1] The round-off of one backup of those values."""
-        self.moves = DenseMoves(model)
+        self.moves = DenseMoves(model, game.worker_discount)
         # Unreachable points are left with no reward and no slack, so that they add no round-off.
         self.reachable = model.reachable.transpose(1, 2, 0)[..., None]
         self.pay = model.worker_pay.transpose(1, 2, 3, 0)[..., None] * self.reachable[:, None]
