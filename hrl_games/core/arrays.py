@@ -16,6 +16,8 @@ Kind = TypeVar("Kind")
 
 ROUNDING = 1e-5
 """How far from 1 probabilities may sum and still count as rounded. Float32 stays well inside."""
+_ROUND_OFF = 1e-14
+"""How far from 1 float64 arithmetic alone may leave such a sum."""
 NOT_CHOICES = "If its numbers are choices among n, write np.eye(n)[choices]"
 
 
@@ -108,4 +110,4 @@ def distributions(name: str, values: ArrayLike) -> Floats:
 
 def rescaling(totals: Floats) -> Floats:
     """What to divide probabilities by. Round-off is left alone, so that a reload changes no bit."""
-    return np.where(np.abs(totals - 1) > 1e-14, totals, 1.0)
+    return np.where(np.abs(totals - 1) > _ROUND_OFF, totals, 1.0)

@@ -8,6 +8,8 @@ import psutil
 from hrl_games.core.errors import TooLargeError
 
 _CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
+_SURELY_FITS = 2**26
+"""Bytes. For a smaller job, the system is not asked."""
 
 
 def memory_limit() -> int:
@@ -22,7 +24,7 @@ def memory_limit() -> int:
 
 def require_memory(size: int, what: str, advice: str) -> None:
     """Raise `TooLargeError` if `what` needs `size` bytes and the process may not have them."""
-    if size > 2**26 and size > (limit := memory_limit()):
+    if size > _SURELY_FITS and size > (limit := memory_limit()):
         raise TooLargeError(
             f"{what} would need {size / 1e9:,.1f} GB of memory, and this process may use "
             f"{limit / 1e9:,.1f} GB. {advice}"

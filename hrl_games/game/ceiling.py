@@ -12,6 +12,11 @@ from hrl_games.game.game import FeudalGame, Player
 
 _GOALS_TRIED = 16
 _WORK = 10**8
+"""The most outcomes to back up, over all sweeps and goals."""
+_HORIZONS = 4
+"""The most sweeps, in multiples of 1 / (1 - discount)."""
+_FIRST_REVIEW, _WORTHWHILE = 256, 0.99
+"""From this sweep on, each doubling of the sweeps must shrink the bound by this factor."""
 
 
 def value_ceiling(game: FeudalGame, player: Player) -> float:
@@ -30,7 +35,9 @@ def value_ceiling(game: FeudalGame, player: Player) -> float:
     most = pay.max(axis=(1, 2, 3))
     richest = sorted(goals, key=lambda goal: -most[goal])[:_GOALS_TRIED]
     rewards = np.ascontiguousarray(pay[richest].max(axis=1).swapaxes(1, 2))
-    sweeps = min(math.ceil(4 / (1 - discount)), 1 + _WORK // (len(rewards) * world.n_outcomes))
+    sweeps = min(
+        math.ceil(_HORIZONS / (1 - discount)), 1 + _WORK // (len(rewards) * world.n_outcomes)
+    )
     if player == "manager" or game.worker_horizon == "game":
         dynamics = world_dynamics(world)
         return max(_bound(dynamics, reward, discount, sweeps, 0) for reward in rewards)
@@ -64,8 +71,8 @@ def _bound(dynamics: Dynamics, reward: Floats, discount: float, sweeps: int, hor
         if settled or most == 0 or sweep == horizon:
             return most
         bound = min(bound, most / (1 - power(discount, sweep)))
-        if sweep >= 256 and sweep & (sweep - 1) == 0:  # twice the work no longer pays
-            if bound > 0.99 * earlier:
+        if sweep >= _FIRST_REVIEW and sweep & (sweep - 1) == 0:  # a power of 2
+            if bound > _WORTHWHILE * earlier:
                 break
             earlier = bound
         values, updated = updated, values

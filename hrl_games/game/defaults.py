@@ -22,17 +22,32 @@ from hrl_games.worlds.world import World
 
 DESIGNS = ("paper", "options", "relative")
 
-FIXED_PERIOD, ENDINGS_PERIOD, SHORTEST_PERIOD = 10, 5, 2
-ARRIVAL_PERIOD, LONGEST_PERIOD = 20, 100
-"""Enough steps to cross a region; and a third of an episode of the default length."""
-UNMASKED_STRETCH, RISKY_STRETCH = 1.5, 2
-"""Longer epochs: so that a goal out of reach is a real mistake, and a slow, safe way has time."""
+FIXED_PERIOD = 10
+"""Where no epoch ends early."""
+ENDINGS_PERIOD = 5
+"""Where the goals are the ways in which an episode can end: see `_suits_endings`."""
+ARRIVAL_PERIOD = 20
+"""Where goals end on arrival. It is enough to cross a region."""
+UNMASKED_STRETCH = 1.5
+"""Lengthens epochs if all goals are allowed, so that one out of reach is a real mistake."""
+RISKY_STRETCH = 2
+"""Lengthens epochs in a risky world, so that a slow, safe way has time."""
+LONGEST_PERIOD = 100
+"""A third of an episode of the default length."""
 ROOMY_TABLE = 2 * 10**7
 """The entries of the worker's table beyond which a period is shortened."""
-REACH = 2
+SHORTEST_PERIOD, SHORTEST_SPARSE_PERIOD = 2, 10
+"""How far it is shortened: under the rule "toward", which pays at each step, and under others."""
+
 ENDING_DISCOUNT, ENDLESS_DISCOUNT = 0.99, 0.95
+"""The manager's, where episodes can end and where they cannot."""
 GOAL_DISCOUNT, RISKY_DISCOUNT = 0.8, 0.95
+"""The worker's, as a rule and in a risky world."""
+
+REACH = 2
+"""The most tiles from the agent to a relative goal."""
 MOST_DOORWAYS = 8
+"""A map with more doorways does not get them as default goals."""
 
 
 class Choices(NamedTuple):
@@ -95,22 +110,10 @@ def default_game(
 def choose_game(world: World, given: Choices) -> tuple[FeudalGame, Choices]:
     """`default_game`, and all that was chosen for it."""
     instance("world", world, World)
-    _require_fit(given := _with_design(world, given))
-    discount = given.manager_discount
-    if discount is None:
-        ends = world.terminated[live_outcomes(world)].any()
-        discount = ENDING_DISCOUNT if ends else ENDLESS_DISCOUNT
-    discount = discount_factor("manager_discount", discount)
-    if given.design == "paper" and _suits_endings(world, given):
-        given = given._replace(goals="target+pits")
-        if given.rule is None and given.world_weight is None and not given.ends_on_arrival:
-            given = given.filled(rule="charged", period=ENDINGS_PERIOD, worker_discount=discount)
-    rule_name = "careful" if given.world_weight is None else "enter"
-    given = given.filled(manager_discount=discount, rule=rule_name)
-    patient = given.rule != "toward" and is_risky(world)
-    given = given.filled(worker_discount=RISKY_DISCOUNT if patient else GOAL_DISCOUNT)
-    if given.ends_on_arrival or given.design != "paper":
-        given = given.filled(worker_horizon="epoch")
+    given = _with_design(world, given)
+    _require_fit(given)
+    discount = _manager_discount(world, given)
+    given = _with_rule_and_discounts(world, given, discount)
     choose = _fixed_goals if given.design == "paper" else _designed_goals
     rule, chosen = choose(world, given, discount)
     game = FeudalGame(
@@ -119,13 +122,14 @@ def choose_game(world: World, given: Choices) -> tuple[FeudalGame, Choices]:
         worker_horizon="game" if chosen.worker_horizon is None else chosen.worker_horizon,
         **{name: getattr(chosen, name) for name in NUMBERS},
     )
-    return variant(
+    game = variant(
         game,
         ends_on_arrival=given.design == "paper" and bool(given.ends_on_arrival),
         all_allowed=bool(given.all_allowed),
         goal_cost=given.goal_cost,
         switch_cost=given.switch_cost,
-    ), chosen
+    )
+    return game, chosen
 
 
 def _require_fit(given: Choices) -> None:
@@ -147,34 +151,60 @@ def _require_fit(given: Choices) -> None:
 
 
 def _with_design(world: World, given: Choices) -> Choices:
-    """Where no design is named, every goal is allowed, so that no player needs to read a mask."""
+    """`given` with a design, by the rules that `default_game` states.
+
+    Where goals end on arrival by our choice, all are allowed, so that no learner needs a mask.
+    """
     if given.design is not None:
         return given
     as_asked = given.rule == "toward" or (given.goals is not None and given.period is not None)
     if as_asked or given.ends_on_arrival is not None or _suits_endings(world, given):
         return given._replace(design="paper")
     given = given.filled(all_allowed=True)
-    if given.goals is not None or (world.layout and world.layout.marks):
+    if given.goals is not None or _has_marks(world):
         return given._replace(design="paper", ends_on_arrival=True)
     return given._replace(design="options")
 
 
 def _suits_endings(world: World, given: Choices) -> bool:
-    """Whether the goals are left open, in a single room where a slip can be fatal.
+    """Whether no goals are given, and the world is one room in which a slip can be fatal.
 
-    No point on the way makes a goal there, as the safe way winds back and forth. The endings do,
-    and a worker cannot be paid twice for either, so it may look past its epoch.
+    The safe way there winds back and forth, so no point on it is a useful goal. The goals are then
+    the target and the pits. Each ends the episode and so pays only once, which makes it safe for
+    the worker to look past its epoch.
     """
-    if given.goals is not None or given.rule == "toward" or (world.layout and world.layout.marks):
+    if given.goals is not None or given.rule == "toward" or _has_marks(world):
         return False
     return is_gamble(world) and not (world.layout and goal_sets.doorways(world))
+
+
+def _manager_discount(world: World, given: Choices) -> float:
+    if given.manager_discount is not None:
+        return discount_factor("manager_discount", given.manager_discount)
+    can_end = world.terminated[live_outcomes(world)].any()
+    return ENDING_DISCOUNT if can_end else ENDLESS_DISCOUNT
+
+
+def _with_rule_and_discounts(world: World, given: Choices, discount: float) -> Choices:
+    """`given` with what does not depend on its list of goals. `discount` is the manager's."""
+    if given.design == "paper" and _suits_endings(world, given):
+        given = given._replace(goals="target+pits")
+        if given.rule is None and given.world_weight is None and not given.ends_on_arrival:
+            given = given.filled(rule="charged", period=ENDINGS_PERIOD, worker_discount=discount)
+    rule_name = "careful" if given.world_weight is None else "enter"
+    given = given.filled(manager_discount=discount, rule=rule_name)
+    patient = given.rule != "toward" and is_risky(world)
+    given = given.filled(worker_discount=RISKY_DISCOUNT if patient else GOAL_DISCOUNT)
+    if given.ends_on_arrival or given.design != "paper":
+        given = given.filled(worker_horizon="epoch")
+    return given
 
 
 def _designed_goals(world: World, given: Choices, discount: float) -> tuple[GoalRule, Choices]:
     """The goals of "options" or "relative"."""
     given = given.filled(world_weight=0.0)
     assert given.rule is not None and given.world_weight is not None  # noqa: PT018
-    paying = goal_rule(given.rule, [0], given.world_weight, discount)
+    paying = goal_rule(given.rule, [0], given.world_weight, discount)  # its goals are never read
     room = partial(require_room, world, period=given.period or SHORTEST_PERIOD)
     if given.design == "options":
         design, usual = options_design(world, paying, room), ARRIVAL_PERIOD
@@ -213,7 +243,7 @@ def default_goals(world: World) -> str:
 
     The set is small, since each goal adds a copy of the worker's table to be learned.
     """
-    if world.layout and world.layout.marks:
+    if _has_marks(world):
         return "target+marked"
     if world.layout and 0 < len(goal_sets.doorways(world)) <= MOST_DOORWAYS:
         return "target+doorways"
@@ -227,7 +257,11 @@ def _period(world: World, given: Choices, n_goals: int, usual: int, longest_way:
         return min(usual, max(roomy, SHORTEST_PERIOD), LONGEST_PERIOD)
     period = max(usual * (UNMASKED_STRETCH if given.all_allowed else 1), longest_way)
     period *= RISKY_STRETCH if is_risky(world) else 1
-    return min(round(period), max(roomy, FIXED_PERIOD), LONGEST_PERIOD)
+    return min(round(period), max(roomy, SHORTEST_SPARSE_PERIOD), LONGEST_PERIOD)
+
+
+def _has_marks(world: World) -> bool:
+    return bool(world.layout and world.layout.marks)
 
 
 def _holds_target(world: World, rule: GoalRule) -> bool:

@@ -36,6 +36,8 @@ NUMBERS = ("period", "manager_discount", "worker_discount")
 
 WORKER_TABLES = 15
 """How many arrays the size of the worker's table training and a check may hold at once."""
+_MOST_LISTED = 12
+"""How many goals an error names."""
 
 
 class FeudalGame:
@@ -97,7 +99,7 @@ class FeudalGame:
         self.terms = checked_terms(
             world, self.n_goals, ruled, allowed, ends, next_goal, manager_reward
         )
-        """How the game differs from the paper's, by outcome. A part that does not is `None`."""
+        """How the game differs from the paper's, by outcome. A part with no effect is `None`."""
 
     @cached_property
     def allowed(self) -> Bools:
@@ -196,7 +198,7 @@ class FeudalGame:
     def forbidden(self, state: int, goal: int) -> str:
         """The words for a `goal` that is not allowed in `state`."""
         goals = np.flatnonzero(self.allowed[state]).tolist()
-        listed = ", ".join(map(str, goals[:12])) + ", ..." * (len(goals) > 12)
+        listed = ", ".join(map(str, goals[:_MOST_LISTED])) + ", ..." * (len(goals) > _MOST_LISTED)
         return (
             f"{self.describe_goal(goal)} is not allowed in {self.world.describe(state)}; "
             f"the goals allowed there are {listed}"

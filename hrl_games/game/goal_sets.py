@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from hrl_games.core.arrays import Bools, Floats, Ints
 from hrl_games.core.errors import InputError
 from hrl_games.core.options import one_of
-from hrl_games.game.goals import Named
+from hrl_games.game.goal_forms import Named
 from hrl_games.game.stakes import best_outcomes, failures
 from hrl_games.game.states import feats
 from hrl_games.worlds.graph import live_outcomes, moves, visited_states
@@ -18,6 +18,7 @@ from hrl_games.worlds.layout import WALL, Layout, letters
 from hrl_games.worlds.world import World
 
 N_REGIONS = 4
+"""How many clusters of states stand in for rooms, in a world that has none."""
 
 
 def goals_in_words(world: World, words: str) -> list[Ints | Named]:

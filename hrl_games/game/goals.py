@@ -1,13 +1,8 @@
-"""Goal rules: ways to turn a list of goals into the worker's reward.
-
-A goal is a set of states. Write it as one state (`7`), as states (`{3, 7}`, a range, an array or a
-Boolean mask), as a tile (`(8, 1)`), as tiles (`[(8, 1), (8, 2)]`), or as a predicate on a `State`
-(`lambda state: state.holds("key")`). A dict of goals gives each a name.
-"""
+"""Goal rules: ways to turn a list of goals into the worker's reward."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -15,20 +10,12 @@ import numpy as np
 from hrl_games.core.arrays import Bools, Floats, Ints, discount_factor, real_number
 from hrl_games.core.errors import InputError
 from hrl_games.core.options import one_of, true_or_false
+from hrl_games.game.goal_forms import Named, listed_goals, states_of
 from hrl_games.game.planning import steps_lost
 from hrl_games.game.stakes import best_outcomes, stakes
-from hrl_games.game.states import states_where
 from hrl_games.game.terms import Terms
 from hrl_games.worlds.graph import steps_to
 from hrl_games.worlds.world import World
-
-
-@dataclass(frozen=True, eq=False)
-class Named:
-    """A goal with its name, in a list of goals."""
-
-    name: str
-    goal: Any
 
 
 class GoalRule(ABC):
@@ -67,7 +54,7 @@ class GoalRule(ABC):
             raise InputError(
                 f"goals {tile} could be a tile or two states; write [{tile}] or {self.goals}"
             )
-        goals = tuple(_states(world, goal) for goal in self.goals)
+        goals = tuple(states_of(world, goal) for goal in self.goals)
         for number, states in enumerate(goals):
             if not states.size:
                 name = f" ({self.names[number]})" if self.names and self.names[number] else ""
@@ -86,7 +73,7 @@ class GoalRule(ABC):
         return self.world_weight * world.reward
 
     def forfeit(self, pay: Floats) -> Floats:
-        """What steps that `pay` this should pay instead, if they end a goal short of arriving."""
+        """The pay of steps that end the epoch or the episode without arriving, from their `pay`."""
         return pay
 
     def terms(self, world: World, goals: tuple[Ints, ...]) -> Terms:
@@ -144,7 +131,7 @@ class DistanceToGoal(GoalRule):
         return 0.0 - steps[world.next_state]
 
     def forfeit(self, pay: Floats) -> Floats:
-        """The cost of the whole way that is left, or else giving up would be the cheapest way."""
+        """At d steps from the goal, -(1 + ... + d). If it cost less, the worker would give up."""
         return pay * (1 - pay) / 2
 
 
@@ -209,16 +196,6 @@ def goal_rule(
     return RULES[name](goals, world_weight=world_weight)
 
 
-def listed_goals(goals: Iterable[Any]) -> list[Any]:
-    """`goals` as a list, in which those of a dict keep their names."""
-    if not isinstance(goals, Mapping):
-        return list(goals)
-    for name in goals:
-        if not isinstance(name, str):
-            raise InputError(f"a dict of goals has their names as its keys, got the key {name!r}")
-    return [Named(name, goal) for name, goal in goals.items()]
-
-
 def arrival_terms(world: World, goals: tuple[Ints, ...]) -> Terms:
     """A step that ends in the goal ends the epoch, and a goal that already holds is not allowed.
 
@@ -233,39 +210,3 @@ def _indicator(world: World, goal: Ints) -> Floats:
     inside = np.zeros(world.n_states)
     inside[goal] = 1
     return inside
-
-
-def _states(world: World, goal: Any) -> Ints:
-    if callable(goal):
-        return states_where(world, goal)
-    if isinstance(goal, tuple) and not (goal and isinstance(goal[0], tuple)):
-        if world.layout is None:
-            raise InputError(
-                f"goal {goal} is a tile, but this world has no map; write states as a set or a list"
-            )
-        return world.layout.states_at(goal, "goal")
-    if isinstance(goal, set | frozenset | list | tuple):
-        if goal and all(isinstance(part, tuple) for part in goal):
-            return np.unique(np.concatenate([_states(world, tile) for tile in goal]))
-        if world.layout and isinstance(goal, list) and len(goal) == 2:
-            raise InputError(
-                f"goal {goal} could be a tile or two states; write a tile as a tuple (x, y), "
-                "and states as a set"
-            )
-        goal = list(goal)
-    states = np.asarray(goal, dtype=None if _flat(goal) else object)
-    if states.dtype == bool and states.shape == (world.n_states,):
-        states = np.flatnonzero(states)
-    if not states.size:
-        return np.empty(0, np.int64)
-    if states.dtype.kind not in "iu" or states.ndim > 1:
-        raise InputError(
-            f"goal {goal!r} is not a state, a set of states, a tile (x, y) or a predicate"
-        )
-    if (outside := states[(states < 0) | (states >= world.n_states)]).size:
-        raise InputError(f"goal state {outside[0]} is not from 0 to {world.n_states - 1}")
-    return np.unique(states).astype(np.int64)
-
-
-def _flat(goal: Any) -> bool:
-    return not isinstance(goal, list) or all(np.isscalar(part) for part in goal)

@@ -3,11 +3,16 @@
 import numpy as np
 
 from hrl_games.core.arrays import Floats, Ints
-from hrl_games.game.backup import Dynamics, q_values, world_dynamics
+from hrl_games.game.backup import q_values, world_dynamics
 from hrl_games.worlds.graph import steps_to
 from hrl_games.worlds.world import World
 
 _MOST_SWEEPS, _MOST_WORK = 5000, 2 * 10**9
+"""Work counts outcomes, over all sweeps."""
+_CONVERGED = 1e-11
+"""The relative change in a sweep at which the iteration stops."""
+_DECIMALS = 5
+"""The steps lost are rounded to these, so that ties are exact."""
 
 
 def steps_lost(world: World, states: Ints, discount: float) -> Floats:
@@ -22,23 +27,13 @@ def steps_lost(world: World, states: Ints, discount: float) -> Floats:
     # Each state's mean is held as a share of its luckiest way's, so that far ones do not vanish.
     detour = onward - np.where(np.isinf(least), 0, least)[world.state]
     dynamics = world_dynamics(world, world.probability * discount**detour)
-    shares, unpaid = np.ones(world.n_states), np.zeros((world.n_actions, world.n_states))
-    for _ in _sweeps(world):
-        by_action = _backed_up(dynamics, unpaid, 1.0, shares)
+    shares, unpaid = np.ones(world.n_states), np.zeros((1, 1, world.n_actions, world.n_states))
+    for _ in range(min(_MOST_SWEEPS, 1 + _MOST_WORK // world.n_outcomes)):
+        by_action = q_values(dynamics, unpaid, 1.0, shares[None, None], shares)[0, 0]
         best = by_action.max(axis=0)
         shares, before = np.where(fewest == 0, 1, best), shares
-        if (before - shares <= 1e-11 * shares).all():
+        if (before - shares <= _CONVERGED * shares).all():
             break
     ratio = np.divide(by_action, best, np.ones_like(by_action), where=best > 0).T
     with np.errstate(divide="ignore"):
-        return np.asarray(np.round(np.log(ratio) / np.log(discount), 5))  # so that ties are exact
-
-
-def _backed_up(dynamics: Dynamics, reward: Floats, discount: float, values: Floats) -> Floats:
-    """[A, S] One backup of `values` [S], with `reward` [A, S]."""
-    q: Floats = q_values(dynamics, reward[None, None], discount, values[None, None], values)[0, 0]
-    return q
-
-
-def _sweeps(world: World) -> range:
-    return range(min(_MOST_SWEEPS, 1 + _MOST_WORK // world.n_outcomes))
+        return np.asarray(np.round(np.log(ratio) / np.log(discount), _DECIMALS))

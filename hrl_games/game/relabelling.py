@@ -20,9 +20,10 @@ class Aims(NamedTuple):
     """Where each goal points."""
 
     states: NDArray[np.int32]
-    """[S, G] If `relative`, the state that the goal points to from here. If not, the state itself
-    where it is in the goal. Otherwise -1."""
+    """[S, G] For `relative` goals, the state to which each points from each state, or -1. For fixed
+    goals, `states[s, g]` is `s` if the goal `g` holds that state, and -1 if not."""
     relative: bool
+    """Whether a goal's states depend on where it is given."""
 
     @classmethod
     def create(cls, game: FeudalGame) -> "Aims":

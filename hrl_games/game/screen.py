@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hrl_games.core.arrays import Ints
-from hrl_games.core.errors import InputError
+from hrl_games.core.options import one_of
 from hrl_games.game.game import FeudalGame
 from hrl_games.game.rules import Position
 from hrl_games.worlds.layout import Layout
@@ -22,7 +22,7 @@ def shown_goal(game: FeudalGame, position: Position, waiting: bool) -> tuple[Int
     if waiting and not position.steps:
         return np.empty(0, np.int64), "no goal yet"
     over = waiting or position.terminated
-    state, goal, _ = position.last_point if over else position[:3]
+    state, goal, _ = position.last_point if over else (position.state, position.goal, 0)
     return game.goal_states(goal, state), game.describe_goal(goal) + ", ended" * over
 
 
@@ -33,8 +33,8 @@ class Screen:
     FPS = 10
 
     def __init__(self, game: FeudalGame, mode: str | None) -> None:
-        if mode is not None and mode not in self.MODES:
-            raise InputError(f"render_mode must be one of {', '.join(self.MODES)}, got {mode!r}")
+        if mode is not None:
+            one_of("render_mode", mode, self.MODES)
         self._game, self._mode = game, mode
         self._clock: Any = None
 

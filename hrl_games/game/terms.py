@@ -43,7 +43,7 @@ ByStep: TypeAlias = ArrayLike | ByOutcome | None
 
 @dataclass(frozen=True, eq=False)
 class Terms:
-    """What a goal rule may say besides the worker's reward. `None` is the paper's game."""
+    """What a goal rule may set besides the worker's reward. `None` is as in the paper."""
 
     allowed: Bools | None = None
     """[S, G] The goals that the manager may give."""
@@ -70,7 +70,7 @@ def checked_terms(
 ) -> Terms:
     """A goal rule's terms together with a user's arrays. What changes nothing becomes `None`.
 
-    Where both speak, a goal needs the leave of both, either may end an epoch, and rewards add up.
+    If both are given, a goal must be allowed by both, either may end an epoch, and rewards add up.
     """
 
     def tables(name: str, given: ByStep) -> list[NDArray[Any]]:

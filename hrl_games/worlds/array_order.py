@@ -1,8 +1,8 @@
 """Tell [S, A, S] from [A, S, S], and put the state first.
 
 An order names the first axis. Unless the user states it, one array is by state, a list with sparse
-matrices is by action, and a list of dense ones is whichever its shape allows. Where there are as
-many states as actions, a user who gave a list may have meant its order for the arrays beside it.
+matrices is by action, and a list of dense ones is whichever its shape allows. If S equals A, shapes
+cannot tell. An array beside a list by action may then be meant either way, so it is refused.
 """
 
 import math
@@ -61,13 +61,13 @@ def require_one_reading(arguments: Mapping[str, Any], order: str | None) -> None
     for name, values in arguments.items():
         if not by_action or values is None or name in listed:
             continue
-        if is_list_of(values, 1) and np.ndim(values[0]) == 1 and _turns(list(values)):
+        if is_list_of(values, 1) and np.ndim(values[0]) == 1 and _changes_if_swapped(list(values)):
             raise InputError(
                 f"{name} is a list of vectors, and there are as many states as actions. Give one "
                 f"[S, A] array: numpy.array({name}) if it has a vector for each state, or "
                 f"numpy.column_stack({name}) if one for each action"
             )
-        if order is None and np.ndim(values) == 3 and _turns(values):
+        if order is None and np.ndim(values) == 3 and _changes_if_swapped(values):
             raise InputError(
                 f"{name} may be [S, A, S] or, like the list {listed[0]}, [A, S, S], since there "
                 'are as many states as actions. Pass order="action", and if it is [S, A, S], give '
@@ -75,7 +75,7 @@ def require_one_reading(arguments: Mapping[str, Any], order: str | None) -> None
             )
 
 
-def _turns(values: Any) -> bool:
+def _changes_if_swapped(values: Any) -> bool:
     """Whether swapping the first two axes of `values` changes it. Axes of size 1 repeat."""
     if is_sparse(values):
         entries = values.tocoo().astype(float)

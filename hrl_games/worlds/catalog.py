@@ -18,6 +18,8 @@ FOUR_ROOMS, MAZE = "four-rooms", "rooms"
 MAPS: dict[str, dict[str, Any]] = {"classic-four-rooms": {"slip": 1 / 3}}
 """The shipped maps, each with the options that differ from a map's defaults."""
 BUILT_IN = (FOUR_ROOMS, MAZE, *MAPS)
+_BYTES_A_TILE = 100
+"""What reading a map takes, before its world is built."""
 
 
 def load_world(name_or_path: str | Path, /, seed: int = 0, **options: Any) -> World:
@@ -75,7 +77,9 @@ def _read(path: Path, options: dict[str, Any]) -> World:
             return world_from_arrays(arrays, **options)
     try:
         _require_text(path)
-        require_memory(100 * path.stat().st_size, f"The map in {path}", "Use a smaller map.")
+        require_memory(
+            _BYTES_A_TILE * path.stat().st_size, f"The map in {path}", "Use a smaller map."
+        )
         text = path.read_bytes().decode("utf-8-sig")
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None

@@ -54,7 +54,7 @@ def gymnasium_world(
             world = table_world(make, private_copy(base), seed)
         else:
             raise InputError("it is not a Minigrid environment, and has no P table of outcomes")
-        if twin is not None and not _gives(private_copy(twin), seed, world):
+        if twin is not None and not _is_same_world(private_copy(twin), seed, world):
             raise InputError(
                 "its constructor draws random numbers that seed does not settle. Give it a "
                 "parameter seed=None, or make it yourself and pass it to World.from_gymnasium"
@@ -143,7 +143,7 @@ def _seeded(seed: int) -> Iterator[None]:
             np.random.set_state(numpy_state)  # noqa: NPY002
 
 
-def _gives(env: Any, seed: int, world: MDP) -> bool:
+def _is_same_world(env: Any, seed: int, world: MDP) -> bool:
     """Whether `env`, a private copy, is `world` too."""
     try:
         if isinstance(env, MiniGridEnv):

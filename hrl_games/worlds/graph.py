@@ -27,25 +27,30 @@ def visited_states(world: MDP) -> Bools:
 
 def steps_from(world: MDP, states: Ints) -> Floats:
     """[S] The fewest steps from any of `states` that leave the episode running, or infinity."""
-    return _search(moves(world, ~world.terminated), states)
+    return fewest_steps(moves(world, ~world.terminated), states)
 
 
 def steps_to(world: MDP, states: Ints) -> Floats:
     """[S] The fewest steps to any of `states`, or infinity. Only the last may end the episode."""
     usable = ~world.terminated | np.isin(world.next_state, states, kind="table")
-    return _search(moves(world, usable).T, states)
+    return fewest_steps(moves(world, usable).T, states)
 
 
 def moves(world: MDP, usable: Bools) -> Any:
     """[S, S] A sparse matrix with an entry for each of the `usable` [N] outcomes."""
+    return graph_of(world.n_states, world.state[usable], world.next_state[usable])
+
+
+def graph_of(size: int, origins: Ints, destinations: Ints) -> Any:
+    """[size, size] A sparse matrix with an entry for each edge, as `scipy.sparse.csgraph` takes."""
     from scipy.sparse import csr_array
 
-    edges = np.stack([world.state[usable], world.next_state[usable]])
-    shape = (world.n_states, world.n_states)
-    return csr_array((np.ones(edges.shape[1]), tuple(edges.astype(np.int32))), shape)
+    edges = origins.astype(np.int32), destinations.astype(np.int32)
+    return csr_array((np.ones(len(origins)), edges), (size, size))
 
 
-def _search(graph: Any, states: Ints) -> Floats:
+def fewest_steps(graph: Any, states: Ints) -> Floats:
+    """[size] The fewest edges of `graph` from any of `states`, or infinity."""
     from scipy.sparse.csgraph import dijkstra
 
     return np.asarray(dijkstra(graph, indices=states, unweighted=True, min_only=True))

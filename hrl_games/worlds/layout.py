@@ -23,6 +23,8 @@ STEPS = np.array([(1, 0), (0, 1), (-1, 0), (0, -1)])
 TURNING_ACTIONS = ("left", "right", "forward")
 CARRIED, HIDDEN = -1, -2
 """The x and y of an object that the agent holds, and of one that is in a box or gone."""
+_FEWEST_PIXELS, _MOST_PIXELS, _IMAGE_PIXELS = 3, 32, 1024
+"""The limits on a drawn tile's width, and the width that a picture should not exceed."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,7 +117,9 @@ class Layout:
         heading = None if self.headings is None else int(self.headings[state])
         if heading is None:
             grid.set(*self.tile(state), Ball("red"))
-        pixels = max(3, min(32, 1024 // max(grid.width, grid.height)))
+        pixels = max(
+            _FEWEST_PIXELS, min(_MOST_PIXELS, _IMAGE_PIXELS // max(grid.width, grid.height))
+        )
         return np.asarray(grid.render(pixels, self.tile(state), heading, lit), np.uint8)
 
     def grid(self, state: int) -> Any:

@@ -11,6 +11,8 @@ from hrl_games.core.limits import require_memory
 from hrl_games.worlds.layout import FLOOR, WALL, Tile
 from hrl_games.worlds.world import World
 
+_BYTES_A_TILE = 800
+
 
 def rooms_world(
     rooms: int = 4,
@@ -37,7 +39,9 @@ def rooms_world(
         raise InputError("give task or target, not both: a task places the target")
     pitch = size + 1
     width = rooms * pitch + 1
-    require_memory(800 * width**2, f"A maze of {width:,} x {width:,} tiles", "Use fewer rooms.")
+    require_memory(
+        _BYTES_A_TILE * width**2, f"A maze of {width:,} x {width:,} tiles", "Use fewer rooms."
+    )
     cells = np.full((width, width), FLOOR)
     cells[::pitch] = cells[:, ::pitch] = WALL
 

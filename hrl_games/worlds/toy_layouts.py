@@ -9,10 +9,12 @@ from minigrid.core.world_object import Ball, Goal
 from hrl_games.worlds.layout import CARRIED, FLOOR, LAVA, TARGET, Layout, Scenes
 
 _STANDS = ("red", "green", "yellow", "blue")
+_TAXI_SIZE, _TAXI_STATES = 5, 500
 
 
 def names_and_layout(env: Any) -> tuple[tuple[str, ...] | None, Layout | None]:
     """Both are `None` for other environments, and for a subclass with other states or actions."""
+    spaces: Any = env
     if isinstance(env, FrozenLakeEnv):
         names: tuple[str, ...] = ("left", "down", "right", "up")
         letters = np.asarray(env.desc)
@@ -21,11 +23,10 @@ def names_and_layout(env: Any) -> tuple[tuple[str, ...] | None, Layout | None]:
         cells = np.where(env._cliff, LAVA, FLOOR)
         cells[-1, -1] = TARGET
         names, layout = ("up", "right", "down", "left"), _grid(cells)
-    elif isinstance(env, TaxiEnv) and env.observation_space.n == 500:  # type: ignore[attr-defined]
+    elif isinstance(env, TaxiEnv) and spaces.observation_space.n == _TAXI_STATES:
         names, layout = ("south", "north", "east", "west", "pickup", "dropoff"), _taxi(env)
     else:
         return None, None
-    spaces: Any = env
     fits = (len(layout.tiles), len(names)) == (spaces.observation_space.n, spaces.action_space.n)
     return (names, layout) if fits else (None, None)
 
@@ -37,7 +38,8 @@ def _grid(cells: Any) -> Layout:
 
 def _taxi(env: Any) -> Layout:
     """The passenger is a ball and the destination a green tile. Thin walls are left out."""
-    y, x, passenger, destination = np.array([list(env.decode(state)) for state in range(500)]).T
+    decoded = [list(env.decode(state)) for state in range(_TAXI_STATES)]
+    y, x, passenger, destination = np.array(decoded).T
     places = [*((column, row) for row, column in env.locs), (CARRIED, CARRIED)]
     objects, words = [], []
     for place, where in zip(places, [*(f"at {name}" for name in _STANDS), "aboard"], strict=True):
@@ -45,4 +47,4 @@ def _taxi(env: Any) -> Layout:
             objects.append([(*stand, *Goal().encode()), (*place, *Ball("purple").encode())])
             words.append(f"passenger {where}, bound for {name}")
     scenes = Scenes(passenger * len(_STANDS) + destination, np.array(objects), tuple(words))
-    return Layout((FLOOR * 5,) * 5, np.column_stack([x, y]), scenes=scenes)
+    return Layout((FLOOR * _TAXI_SIZE,) * _TAXI_SIZE, np.column_stack([x, y]), scenes=scenes)

@@ -13,6 +13,9 @@ from hrl_games.worlds.mdp import MDP, Made
 from hrl_games.worlds.toy_layouts import names_and_layout
 
 _RESETS, _STEPS, _EPISODE = 500, 20_000, 200
+"""The resets and steps of a replay, and the most steps of one of its episodes."""
+_BREVITY = 20
+"""Gymnasium's own classes draw straight from P, so their replay is this many times shorter."""
 _SURPRISE = 30.0
 """A count is refused if its chance under `P` is below `exp(-_SURPRISE)`."""
 
@@ -45,9 +48,8 @@ def table_world(make: type[Made], env: Any, seed: int) -> Made:
         action_names=names,
         layout=layout,
     )
-    # Gymnasium's own classes draw straight from P, so a short replay will do for them.
     known = type(env) in (CliffWalkingEnv, FrozenLakeEnv, TaxiEnv)
-    _replay(env, world, np.random.default_rng(seed), 20 if known else 1)
+    _replay(env, world, np.random.default_rng(seed), _BREVITY if known else 1)
     return world
 
 

@@ -20,12 +20,13 @@ from hrl_games.game.designs.tasks import (
 )
 from hrl_games.game.goals import GoalRule
 from hrl_games.game.stakes import best_outcomes, is_risky
+from hrl_games.worlds.graph import fewest_steps, graph_of
 from hrl_games.worlds.layout import HEADINGS
 from hrl_games.worlds.world import World
 
 
 def options_design(world: World, rule: GoalRule, require_room: Callable[[int], None]) -> Design:
-    """Options that pay by `rule`. `require_room` hears their number before they are planned."""
+    """Options that pay by `rule`. Their number goes to `require_room` before any is planned."""
     regions = regions_of(world)
     here, there = regions.of[world.state], regions.of[world.next_state]
     crosses = (here != there) & ~world.terminated
@@ -35,17 +36,20 @@ def options_design(world: World, rule: GoalRule, require_room: Callable[[int], N
     slot = np.full(world.n_outcomes, -1)
     slot[crosses] = slots[way.ravel()[: len(crossings)]]
 
-    goals = [("reach the target", best_outcomes(world)), *object_goals(world)]
+    best = best_outcomes(world)
+    goals = [("reach the target", best), *object_goals(world)]
     used = np.unique(slots).tolist()
     require_room(len(goals) + len(used))
     goals += [(_name(each, world), slot == each) for each in used]
-    # The target is pursued only once its stages are done, so the manager has to call for them.
+    # The target is offered only once its stages are done, so the manager has to call for them.
+    # For that goal, each region is therefore two: before and after the stages.
     ready = np.all([feat.done for feat in stages(world)], axis=0)
-    tasks = [plan_task(world, rule, 2 * regions.of + ready, goals[0][1])]
+    tasks = [plan_task(world, rule, 2 * regions.of + ready, best)]
     tasks += [plan_task(world, rule, regions.of, arrives) for _, arrives in goals[1:]]
     # Where a slip can be fatal, the safe way may wind in and out of regions.
-    if (stranded := _stranded(tasks) | is_risky(world))[world.start > 0].any():
-        direct = plan_task(world, rule, np.zeros_like(regions.of), goals[0][1])
+    stranded = _stranded(tasks) | is_risky(world)
+    if stranded[world.start > 0].any():
+        direct = plan_task(world, rule, np.zeros_like(regions.of), best)
         offered = stranded | (tasks[0].aim != NOWHERE)
         if (direct.aim != NOWHERE)[stranded & (world.start > 0)].any():
             tasks[0] = direct._replace(aim=np.where(offered, direct.aim, NOWHERE))
@@ -58,14 +62,10 @@ def _stranded(tasks: list[Task]) -> Bools:
     With one-way moves, the nearest way into a region may be a dead end. If that strands a start,
     the target is offered in all such states, and is pursued across regions.
     """
-    from scipy.sparse import csr_array
-    from scipy.sparse.csgraph import dijkstra
-
-    aims = np.array([task.aim for task in tasks], np.int32)
+    aims = np.array([task.aim for task in tasks])
     task, state = np.nonzero(aims != NOWHERE)
-    shape = (aims.shape[1], aims.shape[1])
-    back = csr_array((np.ones(len(state)), (aims[task, state], state.astype(np.int32))), shape)
-    return np.isinf(dijkstra(back, indices=state[task == 0], unweighted=True, min_only=True))
+    backwards = graph_of(aims.shape[1], aims[task, state], state)
+    return np.isinf(fewest_steps(backwards, state[task == 0]))
 
 
 def _slots(ways: Ints) -> Ints:

@@ -9,7 +9,7 @@ import numpy as np
 
 from hrl_games.core.arrays import Bools, Ints
 from hrl_games.game.goal_sets import crossed_sideways
-from hrl_games.worlds.graph import moves
+from hrl_games.worlds.graph import graph_of, moves
 from hrl_games.worlds.layout import HEADINGS, LAVA, STEPS, WALL, Layout, letters
 from hrl_games.worlds.world import World
 
@@ -17,7 +17,14 @@ NO_SIDE = len(HEADINGS)
 
 WIDEST = 10
 """The most tiles across a region of a map."""
-RADIUS, FEWEST_REGIONS, MOST_NEIGHBOURS = 5, 4, 12
+RADIUS = 5
+"""Without a map: the most steps from a state to its cluster's centre, at the first try."""
+MOST_NEIGHBOURS = 12
+"""The radius doubles until no cluster borders on more, since each neighbour takes a goal."""
+FEWEST_REGIONS = 4
+"""A world with no map is cut into at least so many, if it has the states."""
+_GOLDEN = 2654435761
+"""The factor of Knuth's multiplicative hash, which shuffles the states in a fixed way."""
 
 
 class Regions(NamedTuple):
@@ -65,9 +72,10 @@ def _rooms(world: World, layout: Layout) -> Regions:
 
 
 def _links(world: World, floor: Bools, place: Ints, side: Ints) -> tuple[Ints, Ints]:
-    """Each floor tile with floor to its east or south and no thin wall between; and that heading.
+    """The links between floor tiles, each as a tile's place and a heading: 0 east, or 1 south.
 
-    A thin wall, as in Taxi, shows only in that no move crosses it.
+    A thin wall, as in Taxi, is not on the map. It shows as a link that no move crosses, and that
+    link is left out.
     """
     from_place, width = place[world.state], floor.shape[1]
     acts = np.bincount(from_place[~world.terminated], minlength=floor.size) > 0
@@ -93,10 +101,9 @@ def _blocks(room: Ints, coordinate: Ints, fewest_parts: int) -> Ints:
 
 
 def _components(size: int, near: Ints, far: Ints) -> Ints:
-    from scipy.sparse import csr_array
     from scipy.sparse.csgraph import connected_components
 
-    graph = csr_array((np.ones(len(near)), (near.astype("i4"), far.astype("i4"))), (size, size))
+    graph = graph_of(size, near, far)
     return np.asarray(connected_components(graph, directed=False)[1], np.int64)
 
 
@@ -123,10 +130,11 @@ def _nearest_centres(graph: Any, radius: int) -> Ints:
     from scipy.sparse.csgraph import dijkstra
 
     n_states = graph.shape[0]
-    rank = np.arange(1, n_states + 1) * 2654435761 % 2**32  # a fixed shuffle
+    rank = np.arange(1, n_states + 1) * _GOLDEN % 2**32
     centres, steps = np.zeros(n_states, bool), np.full(n_states, np.inf)
     while steps.max() > radius or (steps.any() and centres.sum() < FEWEST_REGIONS):
         if (remote := steps > radius).any():
+            # A remote state becomes a centre if it outranks all remote ones within the radius.
             highest = rank * remote
             for _ in range(radius):
                 around = np.maximum.reduceat(highest[graph.indices], graph.indptr[:-1])

@@ -27,8 +27,8 @@ def relative_design(
 ) -> Design:
     """A goal for each offset with `|x| + |y| <= reach`, which pays by `rule`.
 
-    An epoch ends on arrival, or when the goal's tile falls out of reach. `require_room` hears the
-    number of goals before they are planned.
+    An epoch ends on arrival, or when the goal's tile falls out of reach. The number of goals goes
+    to `require_room` before any is planned.
     """
     if world.layout is None:
         raise InputError(
@@ -39,8 +39,8 @@ def relative_design(
     x, y = world.layout.tiles.T
     place = y * (x.max() + 1) + x
     on_the_spot = object_goals(world)
-    if (best & (place[source] == place[world.next_state])).any():
-        on_the_spot.append(("reach the target", best & (place[source] == place[world.next_state])))
+    if (paid_in_place := best & (place[source] == place[world.next_state])).any():
+        on_the_spot.append(("reach the target", paid_in_place))
     n_offsets = 2 * reach * (reach + 1)
     require_room(n_offsets + len(on_the_spot))
 
@@ -52,7 +52,7 @@ def relative_design(
     n_colours, stride = n_offsets + 1, 2 * reach + 1
     shifts = np.array([*offsets, (0, 0)])
     goal_for = np.argsort(shifts @ (1, stride) % n_colours)
-    welcome = ~world.terminated | best | (world.reward > 0)
+    survives = ~world.terminated | best | (world.reward > 0)  # a fall into a hole is no arrival
 
     by_outcome, by_state = (n_colours, world.n_outcomes), (n_colours, world.n_states)
     pay, ends = np.empty(by_outcome), np.empty(by_outcome, bool)
@@ -63,7 +63,7 @@ def relative_design(
         goal = goal_for[(colour - x - stride * y) % n_colours]
         tile = (world.layout.tiles + shifts[goal]) @ (1, x.max() + stride)
         before, after = goal[source], goal[world.next_state]
-        arrives = (after == n_offsets) & (tile[source] == tile[world.next_state]) & welcome
+        arrives = (after == n_offsets) & (tile[source] == tile[world.next_state]) & survives
         task = plan_task(world, rule, tile, arrives)
         pay[before, outcomes] = task.pay
         ends[before, outcomes] = over = task.ends | (after == n_offsets)

@@ -17,14 +17,14 @@ NOWHERE = -1
 
 
 class Task(NamedTuple):
-    """What a goal pays and where it ends. Arrays may have a first axis for several goals."""
+    """What a goal pays and where it ends."""
 
     pay: Floats
     """[N] The worker's reward."""
     ends: Bools
     """[N] The outcomes that arrive, or that leave the region."""
     aim: Ints
-    """[S] The nearest state of arrival, or `NOWHERE` if none lies this side of leaving."""
+    """[S] The nearest state of arrival, or `NOWHERE` if none can be reached within the region."""
     steps: Floats
     """[S] The fewest steps to it."""
 

@@ -15,10 +15,8 @@ def has_header(rows: list[Row]) -> bool:
 def rows_below_header(rows: list[Row]) -> list[Row]:
     """The rows of the grid, which must have the size that the header states."""
     match sorted(row.text.lower().split() for row in rows[:4]):
-        case [["height", high], ["map"], ["type", "octile"], ["width", wide]] if (
-            high + wide
-        ).isdecimal():
-            height, width, grid = int(high), int(wide), rows[4:]
+        case [["height", h], ["map"], ["type", "octile"], ["width", w]] if (h + w).isdecimal():
+            height, width, grid = int(h), int(w), rows[4:]
         case _:
             raise InputError(
                 "a MovingAI map begins with the four lines 'type octile', 'height N', 'width N' "

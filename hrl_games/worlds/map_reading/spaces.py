@@ -8,6 +8,8 @@ from hrl_games.core.limits import require_memory
 from hrl_games.worlds.layout import WALL
 from hrl_games.worlds.map_reading.rows import CODE_INDENT, Row
 
+_BYTES_A_TILE = 20
+
 
 def is_walled_in(rows: list[Row], lines: list[str], legend: Mapping[str, str]) -> bool:
     """Whether the stripped `rows` are a rectangle of walls, outside which space cannot count."""
@@ -44,7 +46,8 @@ def spaced_rows(stripped: list[Row], lines: list[str], legend: Mapping[str, str]
                 f"line {row.line} is blank, and may be a row of spaces or a gap. Remove it, or "
                 f"draw one of its tiles as {legend[' ']!r}"
             )
-    require_memory(20 * width * len(rows), f"A map of {width * len(rows):,} tiles", "Shrink it.")
+    tiles = width * len(rows)
+    require_memory(_BYTES_A_TILE * tiles, f"A map of {tiles:,} tiles", "Shrink it.")
     return [row._replace(text=row.text.ljust(width)) for row in rows]
 
 

@@ -79,7 +79,9 @@ class Explorer:
         self._values: list[Any] = []
         """The objects' attributes in the scene that was last put back."""
         self._entered = 0
+        """How many scenes have a live state."""
         self._begun: set[_Scene] = set()
+        """The scenes in which actions have been tried."""
 
     def table(self) -> Table:
         x, y = self._env.agent_pos

@@ -12,6 +12,7 @@ from hrl_games.worlds.minigrid.guards import Watch, pay_one_for_success
 from hrl_games.worlds.minigrid.objects import find_objects, map_rows, shows
 
 _TRIPS, _WANDER = 8, 150
+"""The episodes for each kind of outcome, and the random steps that end each."""
 
 
 def replay(env: Any, world: MDP, rng: np.random.Generator) -> None:
