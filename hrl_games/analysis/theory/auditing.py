@@ -136,8 +136,8 @@ def audit(
         learner = default_learner(game, player) if given is None else given
         rule, settings[player] = _read(learner, Seat(game, player))
         found.append(Finding("rule", player, *rule))
+        own = settings[player]
         for assumption, judge in _JUDGES.items():
-            own = settings[player]
             found.append(Finding(assumption, player, *(judge(own) if own else UNREAD)))
     slow, fast = settings.values()
     timescales = findings.two_timescales(slow, fast) if slow and fast else UNREAD

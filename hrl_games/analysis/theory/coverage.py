@@ -89,14 +89,14 @@ def _too_short(needed: int, max_steps: int) -> Judgement:
     )
 
 
-def _decay(player: Schedules) -> float:
+def _decay(schedules: Schedules) -> float:
     """The power of the episode's number at which the chance of the least likely choice falls."""
-    if player.n_choices == 1:
+    if schedules.n_choices == 1:
         return 0.0
     # At a constant temperature the chance has a floor, because the table is bounded.
-    if player.level.start == 0 or (player.boltzmann and player.level.power > 0):
+    if schedules.level.start == 0 or (schedules.boltzmann and schedules.level.power > 0):
         return math.inf
-    return player.level.power
+    return schedules.level.power
 
 
 @inlined

@@ -63,21 +63,21 @@ class Schedules:
         return "the temperature" if self.boltzmann else "epsilon"
 
 
-def lipschitz(player: Schedules) -> Judgement:
+def lipschitz(schedules: Schedules) -> Judgement:
     """Assumption 3."""
-    if player.n_choices == 1:
+    if schedules.n_choices == 1:
         return _NO_CHOICE
-    if player.smooth:
-        growth = ", with a constant that grows as it cools" if player.level.power else ""
+    if schedules.smooth:
+        growth = ", with a constant that grows as it cools" if schedules.level.power else ""
         return "met", f"a Boltzmann policy is Lipschitz{growth}"
-    if player.level.start == 1 and player.level.power == 0:
+    if schedules.level.start == 1 and schedules.level.power == 0:
         return "met", "the policy is uniform, whatever the table"
     return "broken", "a greedy choice jumps where two values cross"
 
 
-def not_summable(player: Schedules) -> Judgement:
+def not_summable(schedules: Schedules) -> Judgement:
     """Assumption 4a."""
-    start, _, power = player.step_size
+    start, _, power = schedules.step_size
     if start == 0:
         return "broken", "the step size is 0"
     if power > 1:
@@ -85,9 +85,9 @@ def not_summable(player: Schedules) -> Judgement:
     return "met", f"the step size's power, {power:g}, is at most 1"
 
 
-def square_summable(player: Schedules) -> Judgement:
+def square_summable(schedules: Schedules) -> Judgement:
     """Assumption 4b."""
-    start, _, power = player.step_size
+    start, _, power = schedules.step_size
     if start == 0:
         return "met", "the step size is 0"
     if power > 0.5:
@@ -117,20 +117,20 @@ def two_timescales(manager: Schedules, worker: Schedules) -> Judgement:
     return "met", powers.format("above")
 
 
-def greedy_in_the_limit(player: Schedules) -> Judgement:
+def greedy_in_the_limit(schedules: Schedules) -> Judgement:
     """Assumption 5, which takes for granted that no two values tie."""
-    if player.n_choices == 1:
+    if schedules.n_choices == 1:
         return _NO_CHOICE
-    if player.level.start > 0 and player.level.power == 0:
-        return "broken", f"{player.level_name} stays at {player.level.start:g}"
-    return "met", f"{player.level_name} tends to 0 (ties aside, as in the paper)"
+    if schedules.level.start > 0 and schedules.level.power == 0:
+        return "broken", f"{schedules.level_name} stays at {schedules.level.start:g}"
+    return "met", f"{schedules.level_name} tends to 0 (ties aside, as in the paper)"
 
 
-def compact_convergence(player: Schedules) -> Judgement:
+def compact_convergence(schedules: Schedules) -> Judgement:
     """Assumption 7. A uniform limit of continuous policies is continuous, and greedy is not."""
-    if player.n_choices == 1:
+    if schedules.n_choices == 1:
         return _NO_CHOICE
-    if player.smooth:
+    if schedules.smooth:
         return "broken", (
             "scaling the table makes a softmax greedy, but not uniformly near a tie; harmless, "
             "since step sizes of at most 1 already bound the table"

@@ -36,8 +36,6 @@ def _why_the_reply_is_fixed(game: FeudalGame) -> str | None:
     """Why the worker's best response is the same against every manager, if it surely is."""
     if game.worker_horizon == "epoch":
         return "the worker's horizon is the epoch"
-    if game.worker_discount == 0:
-        return "the worker's discount is 0"
     if game.n_actions == 1:
         return "the worker has only one action"
     if game.allowed.sum(axis=1).max() == 1:

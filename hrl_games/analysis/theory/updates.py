@@ -30,6 +30,8 @@ from hrl_games.learners.schedules import Schedule, as_schedule
 MANAGER_STEP = Schedule(0.01, 1000, 0.9)
 WORKER_STEP = Schedule(0.1, 1000, 0.6)
 MOST_ITERATIONS = 10**7
+_TRACKING_TOLERANCE = 1e-6
+"""For the ODE that sampled updates are compared with. Their own noise is far larger."""
 
 
 def synchronous_updates(
@@ -47,7 +49,7 @@ def synchronous_updates(
     The step sizes are beta(n) and alpha(n). The result holds the initial tables, the last ones, and
     others evenly spread over the manager's time: at most `records + 1` in all.
     """
-    beta, alpha, times = _clock(iterations, manager_step, worker_step)
+    beta, alpha, times = _step_sizes(iterations, manager_step, worker_step)
     kept = _recorded(times, whole_number("records", records, 1))
     require_room(field.game, len(kept))
     rules, rng = make_rules(field.game, field.game.period), stream(seed, "world")
@@ -87,14 +89,14 @@ def track(
     records: int = 200,
 ) -> Tracking:
     """`synchronous_updates`, and Eq. 11 from the same tables with epsilon = beta(n) / alpha(n)."""
-    beta, alpha, times = _clock(iterations, manager_step, worker_step)
+    beta, alpha, times = _step_sizes(iterations, manager_step, worker_step)
     ratios = beta / alpha
     ode = solve_ode(
         field,
         times[_recorded(times, whole_number("records", records, 1))],
         lambda time: float(np.interp(time, times[:-1], ratios)),
         initial=initial,
-        tolerance=1e-6,
+        tolerance=_TRACKING_TOLERANCE,
     )
     sampled = synchronous_updates(
         field,
@@ -108,7 +110,7 @@ def track(
     return Tracking(field, sampled, ode)
 
 
-def _clock(
+def _step_sizes(
     iterations: int, manager_step: Schedule | float, worker_step: Schedule | float
 ) -> tuple[Floats, Floats, Floats]:
     """beta [N], alpha [N], and the manager's time after each number of iterations [N + 1]."""
