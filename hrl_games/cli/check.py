@@ -5,8 +5,9 @@ from typing import Annotated
 
 import typer
 
-from hrl_games.cli.options import SCOPED, Json, check_name, value_of
+from hrl_games.cli.options import SCOPED, Json, check_name
 from hrl_games.cli.output import clean_stdout, note, print_json, print_report
+from hrl_games.cli.values import value_of
 from hrl_games.core.errors import InputError
 
 

@@ -5,8 +5,9 @@ from typing import Annotated
 import typer
 
 from hrl_games.cli import options
-from hrl_games.cli.options import Changes, Json, Trusted, game_settings, value_of, with_flags
+from hrl_games.cli.options import Changes, Json, Trusted, game_settings, with_flags
 from hrl_games.cli.output import clean_stdout, print_json
+from hrl_games.cli.values import value_of
 
 _LEGEND = """
 Values are the manager's, from the start. The equilibria are those found, each checked exactly.

@@ -2,15 +2,14 @@
 
 import functools
 import inspect
-import re
 import sys
-import tomllib
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, TypeAlias
 
 import typer
 
+from hrl_games.cli.values import assignment, costs_of, goals_of, schedule_of, tile_of, value_of
 from hrl_games.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -33,48 +32,9 @@ Changes: TypeAlias = dict[str, Any]
 SCOPED = ("nash", "stackelberg")
 
 
-def value_of(text: str) -> Any:
-    """A TOML value, or else the text itself, which spares names their quotes."""
-    if text.lower() in ("true", "false"):  # Python's `False` must not become a true string
-        return text.lower() == "true"
-    try:
-        return tomllib.loads(f"value = {text}")["value"]
-    except tomllib.TOMLDecodeError:
-        try:
-            return float(text)  # such as .5, which TOML lacks
-        except ValueError:
-            return text
-
-
-def _tile(text: str) -> Any:
-    found = re.fullmatch(r"[\s(\[]*(-?\d+)\s*,\s*(-?\d+)[\s)\]]*", text)
-    return [int(number) for number in found.groups()] if found else text
-
-
-def _goals(text: str) -> Any:
-    spaced = re.sub(r"\s*,\s*", ",", text).replace("),(", ") (").replace(";", " ")
-    parts = [_tile(part) for part in spaced.split()]
-    if not all(isinstance(part, list) or part.isdecimal() for part in parts):
-        return value_of(text)
-    if any(parts.count(part) > 1 for part in parts):
-        raise InputError(f"--goals {text!r} repeats a goal; a tile is written X,Y")
-    return [part if isinstance(part, list) else int(part) for part in parts]
-
-
-def _costs(text: str) -> Any:
-    parts = [value_of(part.strip()) for part in text.strip("[]").split(",")]
-    return parts if "," in text else parts[0]
-
-
 def check_name(text: str) -> str:
     """A check's full name. With no scope, it is the one from the start."""
     return f"{text}.start" if text in SCOPED else text
-
-
-def _schedule(text: str) -> Any:
-    if text.count(",") != 2 or "=" in text:
-        return value_of(text)
-    return tuple(value_of(part.strip()) for part in text.split(","))
 
 
 class Flag(NamedTuple):
@@ -94,9 +54,9 @@ def _seat_flags(seat: str) -> list[Flag]:
     return [
         Flag(seat, f"{seat}.learner", "LEARNER", f"The {seat}'s learner: {learners}", str),
         Flag(f"{seat}-features", f"{seat}.features", "NAME", f"What it sees: {features}", str),
-        Flag(f"{seat}-step-size", f"{seat}.step_size", "X", f"Its step size: {decay}", _schedule),
-        Flag(f"{seat}-epsilon", f"{seat}.epsilon", "X", "Explore epsilon-greedily.", _schedule),
-        Flag(f"{seat}-temperature", f"{seat}.temperature", "X", "Or by Boltzmann.", _schedule),
+        Flag(f"{seat}-step-size", f"{seat}.step_size", "X", f"Its step size: {decay}", schedule_of),
+        Flag(f"{seat}-epsilon", f"{seat}.epsilon", "X", "Explore epsilon-greedily.", schedule_of),
+        Flag(f"{seat}-temperature", f"{seat}.temperature", "X", "Or by Boltzmann.", schedule_of),
         Flag(f"{seat}-initial", f"{seat}.initial", "X", "The initial value of every entry."),
         Flag(f"{seat}-from", f"{seat}.initial_from", "RUN", "Or start from a saved table.", str),
         Flag(f"{seat}-from-any-game", f"{seat}.from_any_game", None, "Even one from another map."),
@@ -104,17 +64,23 @@ def _seat_flags(seat: str) -> list[Flag]:
 
 
 _WORLDS = (
-    "four-rooms (the default), a Gymnasium or Minigrid id, a map's name or file, a gallery game, "
-    "a game of the suite, random, or an .npz file."
+    "four-rooms (the default), rooms, a Gymnasium or Minigrid id, a map's name or file, a gallery "
+    "game, a game of the suite, random, or an .npz file."
 )
 _CHECKS = "bellman, nash.start, nash.everywhere, stackelberg.start or stackelberg.everywhere"
 
 GAME = [
     Flag("world", "world.name", "NAME", _WORLDS, str),
     Flag("layout-seed", "world.layout_seed", "N", "Four Rooms: Minigrid's seed for the walls."),
-    Flag("start", "world.start", "X,Y", "Four Rooms: the start tile, or 'anywhere'.", _tile),
+    Flag(
+        "start",
+        "world.start",
+        "X,Y",
+        "The start tile of a map. Four Rooms takes 'anywhere'.",
+        tile_of,
+    ),
     Flag("heading", "world.heading", "NAME", "Four Rooms: east, south, west or north."),
-    Flag("green", "world.green", "X,Y", "Four Rooms: the tile that pays.", _tile),
+    Flag("green", "world.green", "X,Y", "Four Rooms: the tile that pays.", tile_of),
     Flag("first-room", "world.first_room", None, "Four Rooms: wall off the other three."),
     Flag("design", "game.design", "NAME", "The hierarchy: paper, options or relative."),
     Flag(
@@ -122,7 +88,7 @@ GAME = [
         "game.goals",
         "GOALS",
         "Tiles as in '1,1 8,8', states, or words as in key+door+target.",
-        _goals,
+        goals_of,
     ),
     Flag("rule", "game.rule", "NAME", "enter, careful, charged, on, distance or toward."),
     Flag("world-weight", "game.world_weight", "X", "The worker's share of the world's reward."),
@@ -138,7 +104,7 @@ GAME = [
         "game.goal_cost",
         "X",
         "The manager pays this a step; or X,Y,... by goal.",
-        _costs,
+        costs_of,
     ),
     Flag("switch-cost", "game.switch_cost", "X", "It pays this when an epoch ends early."),
 ]
@@ -212,13 +178,6 @@ def _outdated_ending(changes: Changes, new_run: bool) -> Changes:
     if new_run and given & {"episodes", "steps", "until", "max_episodes"}:
         outdated += ["settle", "settle_gap", "settle_budget"]
     return dict.fromkeys(f"training.{key}" for key in outdated)
-
-
-def assignment(text: str) -> tuple[str, Any]:
-    key, equals, value = text.partition("=")
-    if not equals:
-        raise InputError(f"expected KEY=VALUE, such as game.period=3; got {text!r}")
-    return key.strip(), value_of(value.strip())
 
 
 def settings_from(file: Path | None, changes: Changes) -> "Settings":

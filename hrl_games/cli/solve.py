@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from hrl_games.cli import options
-from hrl_games.cli.options import Changes, Json, Trusted, game_settings, value_of, with_flags
+from hrl_games.cli.options import Changes, Json, Trusted, game_settings, with_flags
 from hrl_games.cli.output import clean_stdout, note, print_json, print_report, status_lines
+from hrl_games.cli.values import value_of
 from hrl_games.core.errors import InputError
 
 if TYPE_CHECKING:

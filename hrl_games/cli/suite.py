@@ -4,8 +4,9 @@ from typing import Annotated
 
 import typer
 
-from hrl_games.cli.options import Json, value_of
+from hrl_games.cli.options import Json
 from hrl_games.cli.output import clean_stdout, print_json
+from hrl_games.cli.values import value_of
 
 _LEGEND = """
 Values are the manager's, from the start. The best constant manager and the random one face a

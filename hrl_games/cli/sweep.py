@@ -14,10 +14,10 @@ from hrl_games.cli.options import (
     Json,
     Trusted,
     consent,
-    value_of,
     with_flags,
 )
 from hrl_games.cli.output import clean_stdout, note, print_json, progress_bar
+from hrl_games.cli.values import value_of
 from hrl_games.core.errors import InputError
 
 if TYPE_CHECKING:

@@ -64,7 +64,7 @@ def snapshot(trainer: Trainer, identity: str, code: Digests) -> Arrays:
 
 def saved_code(arrays: Arrays) -> Digests:
     """The digests of the user's code in a `snapshot`."""
-    return {name[5:]: str(arrays[name]) for name in arrays if name.startswith("code.")}
+    return {name: str(digest) for name, digest in _under("code", arrays).items()}
 
 
 def restore(trainer: Trainer, identity: str, arrays: Arrays, origin: object) -> None:
@@ -105,10 +105,15 @@ def _streams(trainer: Trainer) -> dict[str, Generator]:
     return {**trainer.rngs, **({"settling": trainer.turns.rng} if trainer.turns else {})}
 
 
+def _under(key: str, arrays: Arrays) -> Arrays:
+    """The arrays that are called `key.NAME`, by NAME."""
+    prefix = f"{key}."
+    return {name.removeprefix(prefix): arrays[name] for name in arrays if name.startswith(prefix)}
+
+
 def _restore_part(key: str, part: Any, arrays: Arrays) -> None:
     if _offers_state(part):
-        own = [name for name in arrays if name.startswith(f"{key}.")]
-        part.restore({name.removeprefix(f"{key}."): arrays[name] for name in own})
+        part.restore(_under(key, arrays))
     elif (arrays[key].shape, arrays[key].dtype) != (part.shape, part.dtype):
         raise ValueError(f"{key} is {arrays[key].dtype} {arrays[key].shape}")
     elif part.flags.writeable:

@@ -31,7 +31,7 @@ class Source:
         self._handing_on: dict[str, list[CodeType]] = defaultdict(list)
         tree = _without_docstrings(ast.parse(text))
         for statement in _statements(tree.body):
-            self._file(statement)
+            self._index(statement)
         assigned = list(_assignments(tree))
         self._literal = {name for name, value in assigned if _is_literal(value)}
         self._records = {name for name, value in assigned if _is_literal_call(value)}
@@ -55,7 +55,7 @@ class Source:
         handing_on = self._handing_on[name] if isinstance(value, np.ndarray) else []
         return [*self._setting[name], *changing, *handing_on]
 
-    def _file(self, statement: ast.stmt) -> None:
+    def _index(self, statement: ast.stmt) -> None:
         code = compile(ast.unparse(statement), "", "exec", dont_inherit=True)
         steps = list(instructions(code))
         stored = {step.argval for step in dis.get_instructions(code) if step.opname == "STORE_NAME"}
@@ -105,10 +105,8 @@ def _read(namespace: dict[str, Any]) -> Source | None:
     if "get_ipython" in namespace or not str(file := namespace.get("__file__")).endswith(".py"):
         return None
     with suppress(OSError, SyntaxError, ValueError, EOFError, RecursionError):
-        text, cached = (
-            Path(str(file)).read_bytes(),
-            getattr(namespace.get("__spec__"), "cached", None),
-        )
+        text = Path(str(file)).read_bytes()
+        cached = getattr(namespace.get("__spec__"), "cached", None)
         if cached and not sys.dont_write_bytecode and Path(cached).exists():
             loaded = marshal.loads(Path(cached).read_bytes()[16:])  # after the header of PEP 552
             versions = loaded, compile(text, "", "exec", dont_inherit=True)

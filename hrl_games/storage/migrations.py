@@ -10,6 +10,7 @@ from hrl_games.storage.settings.model import Settings
 from hrl_games.storage.settings.own_defaults import world_defaults
 
 _ROUND_OFF = 1e-11
+"""Relative to a stored value. A smaller gain counts as none."""
 
 
 def with_gaps(record: Mapping[str, Any]) -> dict[str, Any]:
@@ -36,7 +37,7 @@ def with_named_fields(arrays: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def with_first_defaults(settings: Settings) -> Settings:
-    """A run of a first release's sweep: it does not settle, and heads "toward" fixed goals."""
+    """The settings of a run in a sweep of 0.1.0, with that release's ending, design and rule."""
     defaults: dict[str, Any] = {"training.settle": False}
     if world_defaults(settings.world.name) and not settings.game.flat:  # a map or an environment
         defaults |= {"game.design": "paper", "game.rule": "toward"}

@@ -10,6 +10,8 @@ from hrl_games.core.arrays import Floats, finite_array, whole_number
 from hrl_games.core.errors import InputError
 
 CONFIDENCE = 0.95
+_BATCH_ENTRIES = 2**22
+"""The most numbers that a bootstrap resamples at once."""
 
 
 class Estimate(NamedTuple):
@@ -51,7 +53,7 @@ def bootstrap(
         arrays,
         statistic,
         n_resamples=resamples,
-        batch=max(1, 2**22 // max(map(len, arrays))),
+        batch=max(1, _BATCH_ENTRIES // max(map(len, arrays))),
         paired=paired,
         confidence_level=CONFIDENCE,
         method="percentile",

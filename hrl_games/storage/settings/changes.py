@@ -9,9 +9,8 @@ from hrl_games.game.game import PLAYERS
 from hrl_games.storage.settings.own_defaults import learner_defaults, world_defaults
 from hrl_games.storage.settings.schema import dotted
 
-# Setting one of a group drops the others, so that a flag can override a file.
 RIVALS = ({"epsilon", "temperature"}, {"initial", "optimism", "initial_from"})
-# A change to one of these keys voids what was chosen in these tables.
+"""Setting one of a group drops the others, so that a flag can override a file."""
 _DECIDES = {
     "world.name": ("world", "game", *PLAYERS),
     **dict.fromkeys(
@@ -19,6 +18,7 @@ _DECIDES = {
     ),
     **{f"{player}.learner": (player, "training") for player in PLAYERS},
 }
+"""For each key, the tables whose chosen values are dropped when it changes."""
 _ONE_DESIGN_ONLY = {"goals": "paper", "ends_on_arrival": "paper", "reach": "relative"}
 
 
@@ -66,7 +66,8 @@ def _drop_chosen(data: dict[str, Any], changes: Mapping[str, Any]) -> None:
     for key, value in dotted(changes).items():
         if key in _DECIDES and value != now.get(key):
             void.update(_DECIDES[key])
-    # With no design named, the goals decided it, and naming the same one still brings its masks.
+    # A run chooses `all_allowed` only if it was given no design. New goals may then call for
+    # another design, and naming one, even the same, brings back that design's bans on goals.
     unnamed = "all_allowed" in data.get("chosen", {}).get("game", {})
     if "world" in changes or (unnamed and changes.keys() & {"game.design", "game.goals"}):
         void.update(("game", *PLAYERS))
@@ -99,7 +100,10 @@ def _drop_other_unit(data: dict[str, Any], changes: Mapping[str, Any]) -> None:
 
 
 def _drop_own_defaults(data: dict[str, Any], changes: Mapping[str, Any]) -> None:
-    """Drop the defaults of a learner that is replaced, and of a world where `chosen` is missing."""
+    """Drop the stored defaults of a learner or a world that is replaced.
+
+    A world's matter only in settings with no `chosen` table, such as those that 0.1.0 stored.
+    """
 
     def drop(table: dict[str, Any], old: dict[str, Any], kept: Iterable[str]) -> None:
         for key in old.keys() - kept:

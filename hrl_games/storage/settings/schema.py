@@ -43,7 +43,7 @@ def require_choice(value: Any, choices: Iterable[str], others: str = "") -> Any:
     return value
 
 
-def one_of(*choices: str) -> BeforeValidator:
+def choice(*choices: str) -> BeforeValidator:
     return BeforeValidator(lambda value: require_choice(value, choices))
 
 
