@@ -16,6 +16,8 @@ OTHERS = (
     "adapters",
     "solvers",
     "commitments",
+    "adverse",
+    "scaling",
     "step_sizes",
     "sweep",
     "worlds",

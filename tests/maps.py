@@ -7,6 +7,10 @@ from hrl_games.worlds.graph import steps_from
 
 
 def maze(cells, seed=0):
+    return hg.World.from_map(maze_map(cells, seed))
+
+
+def maze_map(cells, seed=0):
     """A maze of `cells` by `cells` with one way between any two tiles."""
     rng, size = np.random.default_rng(seed), 2 * cells + 1
     rows, path = np.full((size, size), "#"), [(1, 1)]
@@ -20,7 +24,7 @@ def maze(cells, seed=0):
         else:
             path.pop()
     rows[-2, -2] = "G"
-    return hg.World.from_map("\n".join(map("".join, rows)))
+    return "\n".join(map("".join, rows))
 
 
 def without_map(world):

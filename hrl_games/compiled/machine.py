@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any, TypeVar
 
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic, overload
 from numpy.typing import NDArray
 
@@ -24,6 +25,10 @@ def unsigned(index: int) -> int:
     Compiled, it clears the sign bit, which spares later uses the wrap-around of negative indices.
     """
     return index
+
+
+def prefetch(array: Any, index: Any) -> None:
+    """Hint that `array[index]`, of a contiguous vector, is needed soon. Any index is harmless."""
 
 
 def as_index(number: Any) -> int:
@@ -92,6 +97,21 @@ def _leading_zeros(context: Any, number: Any) -> Any:
     return types.int64(types.int64), emit
 
 
+@intrinsic  # type: ignore[untyped-decorator]
+def _prefetch(context: Any, array: Any, index: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data = context.make_array(array)(context, builder, arguments[0]).data
+        address = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
+        # LLVM's flags: for reading, into every level of the cache, and data rather than code.
+        given = [address, *map(cgutils.int32_t, (0, 3, 1))]
+        kind = cgutils.ir.FunctionType(cgutils.ir.VoidType(), [each.type for each in given])
+        builder.call(
+            cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0"), given
+        )
+
+    return types.none(array, types.int64), emit
+
+
 def _as_index_for(kind: Any) -> Any:
     if isinstance(kind, types.Integer):
         return lambda number: types.int64(number)
@@ -112,4 +132,5 @@ _compile_by_type(as_index, _as_index_for)
 _compile_as(detached, lambda array: array)
 _compile_as(unsigned, lambda index: types.int64(index) & 0x7FFF_FFFF_FFFF_FFFF)
 _compile_as(bit_length, lambda number: 64 - _leading_zeros(number))
+_compile_as(prefetch, lambda array, index: _prefetch(array, types.int64(index)))
 _compile_as(power, lambda base, exponent: base**exponent)

@@ -33,6 +33,8 @@ class Convergence:
         self.step = -1
         self.size = self.previous = math.inf
         """The largest residual that is left to solve, now and one step ago."""
+        self.left = 0
+        """How many states have such a residual."""
         self.wide = False
         """Whether the values span more scales than a few evaluations by iteration can solve."""
         self._enough = 0.0
@@ -60,6 +62,7 @@ class Convergence:
         if not (left := magnitude > floor).any():
             return None
         self.previous, self.size = self.size, float(magnitude[left].max())
+        self.left = int(np.count_nonzero(left))
         self.step, self._enough = self.step + 1, float(floor[left].min()) / self.size / 8
         self.wide |= self.step > 0 and self._enough < _WIDE_RANGE
         if self.size > self.previous / 2:

@@ -57,7 +57,9 @@ class Evaluator:
         horizon = epoch.horizon
         beyond = np.maximum(np.arange(1, horizon.period + 1) - horizon.shortest, 0)
         factors = horizon.discount**beyond
-        work = epoch_matrix(epoch.dynamics, *policies, factors, self.live, limit, *arrays)
+        work = epoch_matrix(
+            epoch.dynamics, *policies, factors, 0 * beyond, self.live, limit, *arrays
+        )
         epoch.meter.work += 5 * abs(work)
         self._chain = linear.SparseChain(*arrays, self.discount) if work > 0 else None
 

@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from hrl_games.analysis.values.fetching import BATCH, CACHED_STATES, fetch_epochs
 from hrl_games.compiled.jit import inlined, kernel
 from hrl_games.compiled.machine import unsigned
-from hrl_games.core.arrays import Bools, Floats
+from hrl_games.core.arrays import Bools, Floats, Ints
 from hrl_games.game.backup import Dynamics, Indices, goal_row, going_cells
 
 Index = int | np.uint32
@@ -17,6 +18,7 @@ def epoch_matrix(
     policy: Floats,
     choice: Indices,
     factors: Floats,
+    shifts: Ints,
     live: Bools,
     limit: int,
     starts: Indices,
@@ -26,22 +28,26 @@ def epoch_matrix(
     """Write the `live` states' rows of the epoch's S x S transition matrix (Eq. 2), as CSR.
 
     `manager` is [G, S]; the worker follows `policy`, or `choice` if that is `NO_TABLE`. An epoch
-    that ends at a clock counts for that clock's entry in `factors` [T]. Returns the outcomes
-    visited, negated if they are on course to pass `limit` or the arrays fill up.
+    that ends at a clock counts for that clock's entry in `factors` [T], and its column moves by
+    that in the rising `shifts` [T]. Returns the outcomes visited, negated if they are on course
+    to pass `limit` or the arrays fill up.
     """
     offsets, target, weight = dynamics.offsets, dynamics.target, dynamics.weight
     n_goals, period, n_states = choice.shape
     n_actions, n_cells = (len(offsets) - 1) // n_states, dynamics.group * n_states
     # With many goals, a block of origins goes through one goal's table while it is in the cache.
-    block = max(1, min(2**16 // n_states, n_goals // 4))
+    width = n_states + shifts[-1]
+    block = max(1, min(2**16 // width, n_goals // 4))
     # Two layers of cells take turns inside the epoch. Each origin gathers its ends in a layer.
     mass, held = np.zeros((2, n_cells)), np.empty((2, n_cells), np.uint32)
-    ended, ends = np.zeros((block, n_states)), np.empty((block, n_states), np.uint32)
+    ended, ends = np.zeros((block, width)), np.empty((block, width), np.uint32)
     n_ends = np.zeros(block, np.int64)
-    work, filled = 1, 0
+    work, filled, queue = 1, 0, np.empty((4, 16 * BATCH), np.int64)
     one_path = policy.size == 0 and len(target) == len(offsets) - 1
     for first in range(0, n_states, block):
         origins = range(first, min(first + block, n_states))
+        if n_states > CACHED_STATES and first % BATCH < block:
+            fetch_epochs(dynamics, manager, policy, choice, first, mass, ended[0], queue)
         for given in range(n_goals):
             leader = given - given % dynamics.group
             for origin in origins:
@@ -59,13 +65,16 @@ def epoch_matrix(
                         )
                         work += 1
                         if cell >= going_cells(dynamics, n_states, clock, period):
-                            flow, end = amount * factors[clock], target[move]
+                            flow, end = (
+                                amount * factors[clock],
+                                target[move] + np.uint32(shifts[clock]),
+                            )
                             n_ends[layer] = _add(ended, ends, layer, n_ends[layer], end, flow)
                             break
                     continue
                 mass[0, cell], held[0, 0], count, n_ended = amount, cell, 1, n_ends[layer]
                 for clock in range(period):
-                    here, found = clock & 1, 0
+                    here, found, shift = clock & 1, 0, np.uint32(shifts[clock])
                     going = going_cells(dynamics, n_states, clock, period)
                     for place in range(count):
                         cell = held[here, place]
@@ -85,7 +94,7 @@ def epoch_matrix(
                                 if onward < going:
                                     found = _add(mass, held, 1 - here, found, onward, flow)
                                 else:
-                                    flow, end = flow * factors[clock], target[outcome]
+                                    flow, end = flow * factors[clock], target[outcome] + shift
                                     n_ended = _add(ended, ends, layer, n_ended, end, flow)
                     count = found
                 n_ends[layer] = n_ended

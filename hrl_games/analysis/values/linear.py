@@ -15,6 +15,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from hrl_games.analysis.values.paths import Paths
 from hrl_games.compiled.jit import kernel
 from hrl_games.core.arrays import Floats, Ints
 from hrl_games.game.backup import Indices
@@ -25,6 +26,7 @@ DENSE_STATES = 250
 PLAIN_STEPS = 60
 KRYLOV_STEPS = 50
 _WIDEST_BAND = 150
+_SERIES_STATES = 5000
 
 
 class SparseChain:
@@ -55,11 +57,8 @@ class SparseChain:
             self.work += 30 * self.size
             return self.banded(b)
         if not self._slow:
-            x = np.zeros(self.size)
-            steps = _gauss_seidel(*self.arrays, b, accuracy * np.abs(b).max(), self._steps, x)
-            self.work += abs(steps) * len(columns)
-            if steps > 0:
-                return x
+            if (found := self._by_steps(b, accuracy)) is not None:
+                return found
             x = _bicgstab(self._apply, b, accuracy, self._along_paths, KRYLOV_STEPS)
             if np.abs(b + self._apply(x) - x).max() <= accuracy * np.abs(b).max():
                 return x
@@ -79,25 +78,41 @@ class SparseChain:
         starts, columns, _ = self.arrays
         return len(columns) <= self.size and bool((starts[1:] - starts[:-1]).max() <= 1)
 
-    @property
-    def _steps(self) -> int:
-        return 2 * PLAIN_STEPS if self.discount < 0.9 else 8
+    def _by_steps(self, b: Floats, accuracy: float) -> Floats | None:
+        """`solve` by Gauss-Seidel steps, if a few are enough.
+
+        In a chain that mixes quickly, the changes soon form a geometric series. In a large one it
+        pays to look for that, and add the rest of the series at once.
+        """
+        x, last, size = np.zeros(self.size), None, np.abs(b).max()
+        most = 2 * PLAIN_STEPS if self.discount < 0.9 else 8
+        run = 2 if self.size >= _SERIES_STATES and size > 0 else most
+        for _ in range(most // run):
+            before = x.copy()
+            steps = _gauss_seidel(*self.arrays, b, accuracy * size, run, x)
+            self.work += abs(steps) * len(self.arrays[1])
+            if steps > 0:
+                return x
+            change = (x - before) / size
+            ratio = 0.0 if last is None else _common_ratio(last, change)
+            if is_series := 0 < ratio < self.discount:
+                x += size * ratio / (1 - ratio) * change
+            last = None if is_series else change
+        return None
 
     def _apply(self, x: Floats) -> Floats:
         self.work += len(self.arrays[1]) + 10 * self.size
         return np.asarray(self._matrix @ x)
 
     def _along_paths(self, b: Floats) -> Floats:
-        x = np.empty(self.size)
-        _solve_paths(*self._likeliest, b, x)
-        return x
+        return self._paths.solve(b)
 
     @cached_property
-    def _likeliest(self) -> tuple[Ints, Floats]:
-        """[S] each: the column of each row's largest entry, and that entry."""
+    def _paths(self) -> Paths:
+        """The chain with only each row's largest entry."""
         successor, factor = np.arange(self.size), np.zeros(self.size)
         _find_largest(*self.arrays, successor, factor)
-        return successor, factor
+        return Paths(successor, factor)
 
     @cached_property
     def _dense_factors(self) -> Any:
@@ -206,6 +221,12 @@ def persist(
     return x
 
 
+def _common_ratio(first: Floats, second: Floats) -> float:
+    """The factor that turns `first` into nearly `second`, or 0 if there is none."""
+    shared, length = float(first @ second), float(first @ first)
+    return shared / length if shared**2 > 0.99 * length * (second @ second) else 0.0
+
+
 def _operator(function: Any, size: int) -> Any:
     from scipy.sparse.linalg import LinearOperator
 
@@ -270,24 +291,3 @@ def _find_largest(
         for entry in range(starts[state], starts[state + 1]):
             if entries[entry] > factor[state]:
                 successor[state], factor[state] = columns[entry], entries[entry]
-
-
-@kernel
-def _solve_paths(successor: Ints, factor: Floats, b: Floats, x: Floats) -> None:
-    """Solve `x = b + factor * x[successor]`, in linear time."""
-    size = len(x)
-    path, seen_from = np.empty(size, np.int64), np.zeros(size, np.int64)
-    for origin in range(size):
-        state, length = origin, 0
-        while seen_from[state] == 0:
-            seen_from[state], path[length] = origin + 1, state
-            state, length = successor[state], length + 1
-        if seen_from[state] == origin + 1:  # the path has closed a new cycle
-            total, product, member = b[state], factor[state], successor[state]
-            while member != state:
-                total, product = total + product * b[member], product * factor[member]
-                member = successor[member]
-            x[state] = total / (1 - product)
-        for place in range(length - 1, -1, -1):
-            member = path[place]
-            x[member] = b[member] + factor[member] * x[successor[member]]

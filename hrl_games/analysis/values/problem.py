@@ -13,8 +13,9 @@ from hrl_games.analysis.values import linear
 from hrl_games.analysis.values.convergence import Convergence, flushed
 from hrl_games.analysis.values.epoch import Epoch
 from hrl_games.analysis.values.evaluation import Evaluator
+from hrl_games.analysis.values.front import propagated
 from hrl_games.analysis.values.precision import EPSILON
-from hrl_games.analysis.values.scouting import scouted
+from hrl_games.analysis.values.scouting import plateau, scouted
 from hrl_games.core.arrays import Bools, Floats
 
 _SCOUTING_STEP = 2
@@ -23,6 +24,8 @@ _EVEN_STEP = 7
 _MOST_SWEEPING = 3
 """They never get more than this many times as much."""
 _MANY_GOALS, _FEW_SWEEPS = 8, 20
+_LARGE, _THIN = 500, 0.1
+"""A front is thin if it holds less than this share of a world with that many states or more."""
 
 
 class Problem(Epoch):
@@ -61,6 +64,7 @@ class _PolicyIteration:
         self.epoch, self.live, self.goals = epoch, live, epoch.goals_met(live)
         self.maximises = epoch.picks_actions or epoch.picks_goals
         self.progress = Convergence(epoch.horizon, self.maximises, rough)
+        self._may_scout = True
         self._evaluator = Evaluator(epoch, self.goals, live)
 
     def first_values(self) -> Floats:
@@ -106,16 +110,28 @@ class _PolicyIteration:
     def hasten(self, values: Floats, step: _Improvement, change: Floats) -> Floats:
         """[S] `values`, with news of distant rewards, which travels only one epoch a step.
 
-        Values that still double get a guess. Where progress is slow, plain sweeps get a growing
-        share of the work.
+        Values that still double get a guess, and so does a plateau. A thin front is followed.
+        Elsewhere, if progress is slow, plain sweeps get a growing share of the work.
         """
         epoch, progress = self.epoch, self.progress
         if epoch.picks_actions and not epoch.candidates.size and progress.step == _SCOUTING_STEP:
             if ((change > step.terms / 2) & (step.values > 0)).any():
-                epoch.meter.work += 5 * len(epoch.dynamics.target)
-                guess = scouted(epoch.dynamics, epoch.horizon.discount, values)
-                return np.where(self.live, guess, values)
+                return self._scouted(values)
         elif self.maximises and progress.step > _SCOUTING_STEP and progress.is_slow:
+            n_live = np.count_nonzero(self.live)
+            if n_live >= _LARGE * epoch.dynamics.copies:
+                if progress.left < _THIN * n_live:
+                    return propagated(epoch, self.goals, self.live, values, 4 * progress.noise)
+                if self._may_scout and (level := plateau(values[self.live])):
+                    # Only an exact evaluation keeps such small differences from the level.
+                    self._may_scout, progress.wide = False, True
+                    return self._scouted(values, level)
             even = (epoch.meter.work - step.began) // step.work
             return self.sweep(values, min(even + progress.step - _EVEN_STEP, _MOST_SWEEPING * even))
         return values
+
+    def _scouted(self, values: Floats, level: float = 0.0) -> Floats:
+        epoch = self.epoch
+        epoch.meter.work += 5 * len(epoch.dynamics.target)
+        guess = scouted(epoch.dynamics, epoch.horizon.discount, values, level)
+        return np.where(self.live, guess, values)

@@ -32,19 +32,34 @@ class Spread:
         shape = 2, worker[:, :, 0].size
         self._layers = _Layers(np.zeros(shape), np.empty(shape, np.int64), np.zeros(2, np.int64))
 
-    def play(self, steps: int, reward: Floats) -> float:
-        """Go on for `steps`. Returns the expected sum of `reward` [A, S]."""
-        progress, total = self._layers.progress, 0.0
-        last = int(progress[0]) + steps
-        while progress[0] < last and (progress[1] or self.waiting.any()):
-            total += _play(*self._given, reward, last, True, self.waiting, self._layers)
-        return total
+    @property
+    def step(self) -> int:
+        """How many steps have been played."""
+        return int(self._layers.progress[0])
+
+    @property
+    def n_points(self) -> int:
+        """At how many decision points within an epoch the agent may be."""
+        return int(self._layers.progress[1])
+
+    @property
+    def has_ended(self) -> bool:
+        return not (self.n_points or self.waiting.any())
+
+    def play(self, last: int, reward: Floats) -> float:
+        """Go on for a while, up to step `last`. Returns the expected sum of `reward` [A, S]."""
+        return _play(*self._given, reward, last, True, self.waiting, self._layers)
+
+    def play_step(self, starts: Floats, reward: Floats) -> float:
+        """The same for one step, at which the epochs that start are `starts` [S] and no others."""
+        self.waiting = starts.copy()
+        return _play(*self._given, reward, self.step + 1, False, self.waiting, self._layers)
 
     def play_epoch(self) -> None:
         """Go on until every epoch has ended. Those that end early wait for the rest."""
         worker = self._given[2]
-        last, unpaid = self._layers.progress[0] + worker.shape[1], np.zeros(worker.shape[2:])
-        _play(*self._given, unpaid, int(last), False, self.waiting, self._layers)
+        last, unpaid = self.step + worker.shape[1], np.zeros(worker.shape[2:])
+        _play(*self._given, unpaid, last, False, self.waiting, self._layers)
 
 
 @kernel

@@ -5,9 +5,10 @@ import numpy as np
 from hrl_games.analysis.values.epoch import BestOf, one_hot
 from hrl_games.analysis.values.precision import TINY
 from hrl_games.analysis.values.problem import Problem
+from hrl_games.analysis.values.scouting import Arrivals, link
 from hrl_games.compiled.jit import kernel
-from hrl_games.core.arrays import Bools, Floats, Ints
-from hrl_games.game.backup import going_cells, outcomes_of
+from hrl_games.core.arrays import Bools, Floats
+from hrl_games.game.backup import Dynamics, goal_row, going_cells
 
 
 def smallest(array: Floats) -> float:
@@ -32,9 +33,6 @@ def lost(problem: Problem, states: Floats, points: Floats, entries: Floats) -> t
     `entries` [G, T, A, S]. A value is lost if its size is tiny although a way leads from it to a
     reward, through choices that are played or that, being tiny too, might be the best.
     """
-    from scipy.sparse import csr_array
-    from scipy.sparse.csgraph import dijkstra
-
     goals = problem.given & (points[:, 0] < TINY) if problem.picks_goals else problem.given
     if problem.picks_actions:
         actions = (entries < TINY) & (problem.candidates if problem.candidates.size else True)
@@ -44,35 +42,54 @@ def lost(problem: Problem, states: Floats, points: Floats, entries: Floats) -> t
 
     # The graph's nodes are the states and then the points. Only those of size 0 need edges.
     paid = (points > 0) | (actions & (entries > 0)).any(axis=2)
-    seeds = np.flatnonzero(np.concatenate([states > 0, paid.ravel()]))
-    origins, ends = _edges(problem, goals & (states == 0), actions & ~paid[:, :, None])
-    size = states.size + points.size
-    backwards = csr_array((np.ones(len(ends)), (ends, origins)), (size, size))
-    leads = np.isfinite(dijkstra(backwards, indices=seeds, unweighted=True, min_only=True))
+    leads = np.concatenate([states > 0, paid.ravel()])
+    goals, actions = goals & (states == 0), actions & ~paid[:, :, None]
+    dynamics = problem.dynamics
+    n_edges = np.count_nonzero(goals) + actions.sum(axis=(0, 1)).ravel() @ np.diff(dynamics.offsets)
+    edges = Arrivals(np.full(len(leads), -1), *np.empty((2, n_edges), np.int64))
+    _link(dynamics, problem.horizon.looks_ahead, goals, actions, edges)
+    _mark_backwards(edges, leads)
     from_states, from_points = leads[: states.size], leads[states.size :].reshape(points.shape)
     return from_states & (states < TINY), from_points & (points < TINY)
 
 
-def _edges(problem: Problem, goals: Bools, actions: Bools) -> tuple[Ints, Ints]:
-    """The nodes that `goals` [G, S] and `actions` [G, T, A, S] lead from, and lead to."""
-    dynamics, group = problem.dynamics, problem.dynamics.group
-    _, period, n_actions, n_states = actions.shape
-    given, origin = np.nonzero(goals)
-    layer, row = np.nonzero(actions.reshape(-1, n_actions * n_states))  # layer = goal * T + clock
-    outcome, counts = outcomes_of(dynamics, row)
-    layer, row = np.repeat([layer, row], counts, axis=1)
-    goal, clock = np.divmod(layer, period)
-    cell = dynamics.cell[np.minimum(goal, len(dynamics.cell) - 1), outcome]
-    going = np.array([going_cells(dynamics, n_states, each, period) for each in range(period)])
-    ends = cell >= going[clock]
-    onward = np.where(ends, 0, (goal - goal % group + cell // n_states) * period + clock + 2)
-    counted = (dynamics.weight[outcome] > 0) & (problem.horizon.looks_ahead | ~ends)
-    sources = (layer + 1) * n_states + row % n_states
-    targets = onward * n_states + dynamics.target[outcome]
-    return (
-        np.concatenate([origin, sources[counted]]),
-        np.concatenate([(given * period + 1) * n_states + origin, targets[counted]]),
-    )
+@kernel
+def _link(
+    dynamics: Dynamics, looks_ahead: bool, goals: Bools, actions: Bools, edges: Arrivals
+) -> None:
+    """List the `edges` between nodes that `goals` [G, S] and `actions` [G, T, A, S] open."""
+    n_goals, period, _, n_states = actions.shape
+    count = 0
+    for goal in range(n_goals):
+        cells, leader = dynamics.cell[goal_row(dynamics, goal)], goal - goal % dynamics.group
+        for state in range(n_states):
+            if goals[goal, state]:
+                count = link(edges, count, state, (goal * period + 1) * n_states + state)
+        for clock in range(period):
+            going = going_cells(dynamics, n_states, clock, period)
+            for row in np.flatnonzero(actions[goal, clock]):
+                origin = (goal * period + clock + 1) * n_states + row % n_states
+                for outcome in range(dynamics.offsets[row], dynamics.offsets[row + 1]):
+                    goes_on, end = cells[outcome] < going, np.int64(dynamics.target[outcome])
+                    if goes_on:
+                        onward = leader + cells[outcome] // n_states
+                        end += (onward * period + clock + 2) * n_states
+                    if dynamics.weight[outcome] > 0 and (goes_on or looks_ahead):
+                        count = link(edges, count, origin, int(end))
+
+
+@kernel
+def _mark_backwards(edges: Arrivals, marked: Bools) -> None:
+    """Mark every node from which `edges` lead to one that is `marked`."""
+    stack, count = np.empty(len(marked), np.int64), 0
+    for node in np.flatnonzero(marked):
+        stack[count], count = node, count + 1
+    while count:
+        edge, count = edges.latest[stack[count - 1]], count - 1
+        while edge >= 0:
+            node, edge = edges.origin[edge], edges.earlier[edge]
+            if not marked[node]:
+                marked[node], stack[count], count = True, node, count + 1
 
 
 @kernel

@@ -92,9 +92,9 @@ class Prior:
             starts, room = np.empty(n_states + 1, np.uint32), size**2
             columns, entries = np.empty(room, np.uint32), np.empty(room)
             policies = self.play.manager, self.play.worker, epoch.choice
-            factors = discount ** np.arange(1.0, period + 1)
+            by_clock = discount ** np.arange(1.0, period + 1), np.zeros(period, np.int64)
             self.turns.model.meter.work += epoch_matrix(
-                epoch.dynamics, *policies, factors, live, 2**62, starts, columns, entries
+                epoch.dynamics, *policies, *by_clock, live, 2**62, starts, columns, entries
             )
             matrix = csr_array(
                 (entries[: starts[-1]], columns[: starts[-1]], starts), 2 * live.shape
