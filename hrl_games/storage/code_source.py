@@ -22,7 +22,7 @@ import numpy as np
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 
 
-class Source:
+class ModuleSource:
     """A module's top-level statements, compiled one by one, by the variables that they affect."""
 
     def __init__(self, text: bytes) -> None:
@@ -78,12 +78,12 @@ class Source:
                 index[name].append(code)
 
 
-def source_of(namespace: dict[str, Any]) -> Source | None:
+def source_of(namespace: dict[str, Any]) -> ModuleSource | None:
     """A module's source. It is read once for each import, since the file may be edited later."""
     spec, kept = namespace.get("__spec__"), namespace.get("__hrl_games_source__")
     if kept is None or kept[0] is not spec:
         kept = namespace["__hrl_games_source__"] = spec, _read(namespace)
-    source: Source | None = kept[1]
+    source: ModuleSource | None = kept[1]
     return source
 
 
@@ -100,7 +100,7 @@ def globals_read(steps: list[dis.Instruction]) -> dict[str, None]:
     return {step.argval: None for step in steps if step.opname in ("LOAD_GLOBAL", "LOAD_NAME")}
 
 
-def _read(namespace: dict[str, Any]) -> Source | None:
+def _read(namespace: dict[str, Any]) -> ModuleSource | None:
     """`None` for a notebook, and for a file that is known to be no longer what was imported."""
     if "get_ipython" in namespace or not str(file := namespace.get("__file__")).endswith(".py"):
         return None
@@ -113,7 +113,7 @@ def _read(namespace: dict[str, Any]) -> Source | None:
             old, new = ([(s.opname, s.argval) for s in instructions(each)] for each in versions)
             if old != new:
                 return None
-        return Source(text)
+        return ModuleSource(text)
     return None
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hrl_games.analysis.theory.fields import MeanField
-from hrl_games.analysis.theory.trajectory import Trajectory, require_room
+from hrl_games.analysis.theory.trajectory import Trajectory, require_trajectory_room
 from hrl_games.core.arrays import Floats, finite_array, real_number
 from hrl_games.core.errors import InputError
 from hrl_games.game.pair import Pair
@@ -35,7 +35,7 @@ def solve_ode(
         raise InputError("the ODE needs temperatures above 0: a greedy mean field has jumps")
     if real_number("tolerance", tolerance, 1e-13) >= 1:
         raise InputError(f"tolerance must be below 1, got {tolerance!r}")
-    require_room(field.game, len(grid))
+    require_trajectory_room(field.game, len(grid))
     x, y = field.initial_tables(initial)
 
     def slow_limit(time: float, flat: Floats) -> Floats:

@@ -27,7 +27,7 @@ class Trajectory:
         return f"<Trajectory: {len(self.times):,} times, up to {self.times[-1]:g}>"
 
 
-def require_room(game: FeudalGame, n_times: int) -> None:
+def require_trajectory_room(game: FeudalGame, n_times: int) -> None:
     entries = game.n_states * game.n_goals * (1 + game.period * game.n_actions)
     what = f"A trajectory of {n_times:,} times x {entries:,} entries"
     require_memory(16 * n_times * entries, what, "Record fewer times, or use a smaller game.")

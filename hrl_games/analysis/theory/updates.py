@@ -7,7 +7,7 @@ from numpy.random import Generator
 
 from hrl_games.analysis.theory.fields import MeanField
 from hrl_games.analysis.theory.ode import solve_ode
-from hrl_games.analysis.theory.trajectory import Trajectory, require_room
+from hrl_games.analysis.theory.trajectory import Trajectory, require_trajectory_room
 from hrl_games.compiled.jit import inlined, kernel
 from hrl_games.core.arrays import Floats, Ints, whole_number
 from hrl_games.core.errors import InputError
@@ -51,7 +51,7 @@ def synchronous_updates(
     """
     beta, alpha, times = _step_sizes(iterations, manager_step, worker_step)
     kept = _recorded(times, whole_number("records", records, 1))
-    require_room(field.game, len(kept))
+    require_trajectory_room(field.game, len(kept))
     rules, rng = make_rules(field.game, field.game.period), stream(seed, "world")
     x, y = field.initial_tables(initial)
     xs, ys = np.empty((len(kept), *x.shape)), np.empty((len(kept), *y.shape))

@@ -5,7 +5,7 @@ Validating them imports nothing that they name.
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Self, TypeAlias
+from typing import Annotated, Any, Self, TypeAlias, get_args
 
 from pydantic import (
     AfterValidator,
@@ -38,6 +38,7 @@ from hrl_games.storage.settings.schema import (
     dotted,
     explain,
 )
+from hrl_games.training.engines import Engine
 from hrl_games.worlds.catalog import FOUR_ROOMS
 from hrl_games.worlds.layout import HEADINGS
 
@@ -114,7 +115,7 @@ class ScheduleSettings(Section):
     power: Annotated[float, Field(ge=0)] | None = None
 
 
-Decay: TypeAlias = Annotated[ScheduleSettings, BeforeValidator(values.as_schedule)]
+Decay: TypeAlias = Annotated[ScheduleSettings, BeforeValidator(values.as_decay)]
 
 
 class SeatSettings(Section):
@@ -155,7 +156,7 @@ class TrainingSettings(Section):
     curve: Positive | None = None
     max_steps: Annotated[Positive, Field(le=MOST_STEPS)] | None = None
     exploring_starts: bool | None = None
-    engine: Annotated[str, choice("auto", "compiled", "python", "aec")] | None = None
+    engine: Annotated[str, choice(*get_args(Engine))] | None = None
 
 
 class CheckSettings(Section):

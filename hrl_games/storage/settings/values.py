@@ -62,7 +62,7 @@ def as_features(value: Any) -> Any:
     return _listed(value)
 
 
-def as_schedule(value: Any) -> Any:
+def as_decay(value: Any) -> Any:
     if isinstance(value, tuple) and len(value) == 3:  # a `Schedule`
         return dict(zip(("start", "scale", "power"), value, strict=True))
     if not isinstance(value, Real | Mapping | Section):

@@ -9,7 +9,7 @@ from hrl_games.core.errors import InputError, TooLargeError
 from hrl_games.worlds.copies import private_copy
 from hrl_games.worlds.layout import Layout, Scenes
 from hrl_games.worlds.mdp import Made
-from hrl_games.worlds.minigrid.explore import Explorer
+from hrl_games.worlds.minigrid.explore import Enumerator
 from hrl_games.worlds.minigrid.objects import map_rows, scene_words
 from hrl_games.worlds.minigrid.replay import replay
 
@@ -37,7 +37,7 @@ def minigrid_world(make: type[Made], env: Any, seed: int, max_states: int) -> Ma
     try:
         for each in (env, fresh):
             each.reset(seed=seed)
-        rows, table = map_rows(env), Explorer(env, max_states).table()
+        rows, table = map_rows(env), Enumerator(env, max_states).table()
     except (InputError, MemoryError):
         raise
     except Exception as error:  # such as an agent that was placed where it can leave the grid

@@ -32,7 +32,7 @@ _WATCH_EVERY = 1000
 _PLAIN = (int, float, str, tuple, frozenset, Enum, np.generic, WorldObj)
 
 
-class Table(NamedTuple):
+class Enumeration(NamedTuple):
     """The L live states come first. In the others, an episode can only end."""
 
     poses: Ints
@@ -57,7 +57,7 @@ class _Scene:
     live: set[Pose] = field(default_factory=set)
 
 
-class Explorer:
+class Enumerator:
     """Enumerates `env`, which has been reset and is used up."""
 
     def __init__(self, env: Any, max_states: int) -> None:
@@ -83,7 +83,7 @@ class Explorer:
         self._begun: set[_Scene] = set()
         """The scenes in which actions have been tried."""
 
-    def table(self) -> Table:
+    def table(self) -> Enumeration:
         x, y = self._env.agent_pos
         self._state(self._scene(), (int(x), int(y), int(self._env.agent_dir)), live=True)
         while queue := self._queues[True] or self._queues[False]:
@@ -98,7 +98,7 @@ class Explorer:
         poses = np.reshape(self._poses, (-1, 4))
         order = np.append(self._order, np.setdiff1d(np.arange(len(poses)), self._order))
         shape = (len(self._order), -1)
-        return Table(
+        return Enumeration(
             poses[order],
             np.argsort(order)[self._next_state].reshape(shape),
             np.reshape(self._reward, shape),
