@@ -120,7 +120,8 @@ class _Outlook:
         self.chosen, self.copies = reply.manager > 0, model.dynamics.copies
         self.kind = Valuation.solve(restricted(model, reply.manager, actions), model.live)
         unkind = restricted(model, reply.manager, actions, sign=-1.0)
-        self.unkind = Valuation.solve(unkind, model.live)
+        strict = (actions.sum(axis=2) == 1).all()
+        self.unkind = Valuation.solve(unkind, model.live, -self.kind.values if strict else None)
         if self.kind.lost.any() or self.unkind.lost.any():
             raise InputError(f"the equilibria cannot be listed: {UNDERFLOW}")
 

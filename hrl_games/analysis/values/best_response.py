@@ -25,7 +25,8 @@ def with_tables(play: Play) -> Pair:
     return Pair(
         manager_q=manager_table(play.model, play.worker, play.model.flat.values),
         worker_q=worker_table(play.model, play.manager),
-        **play.pair().arrays(),
+        manager_policy=np.moveaxis(play.manager, -1, 0),
+        worker_policy=np.moveaxis(play.worker, -1, 0),
     )
 
 
