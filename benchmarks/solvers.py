@@ -47,7 +47,6 @@ def warm_up():
     hg.check(game, random_tables(game), budget=0)
     solve(gallery_game("no_pure_equilibrium"))
     solve(random_game(20))
-    solve(hg.default_game(hg.rooms_world(2)))
 
 
 def trained(episodes):
@@ -153,7 +152,7 @@ def random_games(n_states, n_games):
 
 def against_enumeration():
     rows = []
-    for n_states, n_goals, levels, n_games in ((6, 3, None, 60), (4, 3, 3, 60), (8, 4, None, 5)):
+    for n_states, n_goals, levels, n_games in ((6, 3, None, 40), (4, 3, 3, 20), (8, 4, None, 3)):
         games = [random_game(n_states, n_goals, seed=s, levels=levels) for s in range(n_games)]
         runs = [timed(solve, game) for game in games]
         leads = [
@@ -168,23 +167,11 @@ def against_enumeration():
     table("solve, beside the best pure equilibrium", header, rows)
 
 
-def mazes():
-    rows = []
-    for design in ("paper", "options"):
-        for rooms in (4, 13, 40):
-            game = hg.default_game(hg.rooms_world(rooms), design=design)
-            pair, seconds = timed(solve, game)
-            share = value(game, pair) / Checker(game).flat_optimum
-            rows.append((design, f"{game.n_states:,}", f"{share:.4f}", f"{seconds:.3f}"))
-    table("solve, on mazes", ["design", "states", "of the flat optimum", "CPU s"], rows)
-
-
 PARTS = {
     "checks": checks,
     "solve": solving,
     "large": lambda: random_games(400, 10),
     "pure": against_enumeration,
-    "mazes": mazes,
 }
 
 

@@ -26,6 +26,7 @@ def solve(
     pure: Annotated[
         bool, typer.Option("--pure", help="Also list every pure equilibrium of a small game.")
     ] = False,
+    mixed: Annotated[bool, typer.Option("--mixed", help="Let the commitment mix goals.")] = False,
     ties: Annotated[
         str,
         typer.Option(
@@ -54,7 +55,13 @@ def solve(
         game = _game(source, changes, trust)
         work = value_of(budget) if budget else None
         found = find_solutions(
-            game, out, pure=pure, budget=work, seed=seed, commitment={"ties": ties}, status=status
+            game,
+            out,
+            pure=pure,
+            budget=work,
+            seed=seed,
+            commitment={"mixed": mixed, "ties": ties},
+            status=status,
         )
     data = found.summary
     if json:

@@ -44,6 +44,11 @@ def test_the_range_of_equilibria_is_printed_and_saved(cli):
     assert (saved.status, saved.json["value"]["manager"]) == (0, pytest.approx(worst))
 
 
+def test_the_commitment_can_mix(cli):
+    out = cli("solve nash_not_stackelberg --mixed").out
+    assert re.search(r"best commitment found +21\.4158\n +best equilibrium found +20\.1\n", out)
+
+
 def test_the_commitment_can_face_adverse_ties(cli):
     line = "solve random --set world.levels=2 --set world.n_states=4 --set world.seed=1 --json"
     kind, unkind = (cli(line + flag).json["commitment"] for flag in ("", " --ties adverse"))
