@@ -33,11 +33,11 @@ def is_ours(agent: Agent) -> bool:
 
 def why_not_compilable(agent: Agent, notes: EpochPath | None) -> str | None:
     """The reason in a line, or `None` if `agent`, a `NamedTuple`, compiles."""
-    return _first_mode(agent, notes)[1]
+    return first_mode(agent, notes)[1]
 
 
 def _compilable(agent: Agent, player: Player, notes: EpochPath | None = None) -> Any:
-    twin, failure = _first_mode(agent, notes)
+    twin, failure = first_mode(agent, notes)
     if failure:
         raise LearnerError(
             f"the {player}'s learner {type(agent).__name__} does not compile: {failure}. "
@@ -46,7 +46,7 @@ def _compilable(agent: Agent, player: Player, notes: EpochPath | None = None) ->
     return twin
 
 
-def _first_mode(agent: Agent, notes: EpochPath | None) -> tuple[Any, str | None]:
+def first_mode(agent: Agent, notes: EpochPath | None) -> tuple[Any, str | None]:
     """`agent`, exposed in the first mode that works; and the last failure if none does."""
     if is_ours(agent):
         return exposed(agent), None
