@@ -35,6 +35,11 @@ class LeaderAgent(NamedTuple):
     progress: Any
     """[1] A `_PROGRESS`."""
 
+    @property
+    def needs_order(self) -> bool:
+        """Its estimates follow an episode from its start, so worlds cannot take turns."""
+        return True
+
     def start_episode(self, episode: int) -> None:
         self.core.start_episode(episode)
         self.earnings.start_episode()
