@@ -3,7 +3,7 @@
 import subprocess
 import sys
 
-BESIDE_PEERS = ("training", "best_response", "environment", "commands")
+BESIDE_PEERS = ("training", "best_response", "environment", "vector", "commands")
 OTHERS = (
     "default_run",
     "defaults",
@@ -14,6 +14,7 @@ OTHERS = (
     "leading",
     "results",
     "adapters",
+    "deep",
     "solvers",
     "commitments",
     "adverse",

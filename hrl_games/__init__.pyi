@@ -3,6 +3,9 @@ from .adapters.minigrid import drive_minigrid as drive_minigrid
 from .adapters.parallel_env import ParallelFeudalEnv as ParallelFeudalEnv
 from .adapters.seat_env import SeatEnv as SeatEnv
 from .adapters.tabulation import tabulate as tabulate
+from .adapters.vector.feudal_env import Transitions as Transitions
+from .adapters.vector.feudal_env import VectorFeudalEnv as VectorFeudalEnv
+from .adapters.vector.seat_env import VectorSeatEnv as VectorSeatEnv
 from .analysis.checks.check import Checker as Checker
 from .analysis.checks.check import check as check
 from .analysis.checks.report import Report as Report

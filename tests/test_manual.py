@@ -9,7 +9,11 @@ import pytest
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
-EXAMPLES = sorted((ROOT / "examples").glob("*.py"))
+EXAMPLES = [  # tests/deep runs those that need PyTorch
+    example
+    for example in sorted((ROOT / "examples").glob("*.py"))
+    if "hrl-games[deep]" not in example.read_text("utf-8")
+]
 
 
 def python_blocks(page):
@@ -37,11 +41,6 @@ def test_links_lead_to_files(page):
 
 @pytest.mark.parametrize("example", EXAMPLES, ids=lambda example: example.name)
 def test_an_example_runs(example, monkeypatch, capsys):
-    if (
-        "import stable_baselines3" in (code := example.read_text("utf-8"))
-        or "from stable_b" in code
-    ):
-        pytest.importorskip("stable_baselines3")
     monkeypatch.setattr(sys, "argv", [str(example)])
     runpy.run_path(str(example), run_name="__main__")
     assert capsys.readouterr().out.strip()

@@ -83,20 +83,25 @@ class Encoding:
         mask[..., :own] = self.game.allowed[index] if player == "manager" else 1
         return mask
 
-    def idle_mask(self, player: Player, held: int) -> NDArray[np.int8]:
-        """[actions] 1 for the action `held` alone."""
-        mask = np.zeros(self.n_actions(player), np.int8)
-        mask[held] = 1
+    def idle_mask(self, player: Player, held: int | Ints) -> NDArray[np.int8]:
+        """[actions] or [B, actions] 1 for the action `held` alone."""
+        batch = held.shape if isinstance(held, np.ndarray) else ()
+        mask = np.zeros((*batch, self.n_actions(player)), np.int8)
+        mask[*map(np.arange, batch), held] = 1
         return mask
 
     def encode(self, player: Player, index: int | Ints) -> Any:
         """What `player` observes on its own turn. An array of indices gives a batch."""
-        observation = self.features(player, index) if self.factored else np.int64(index)
+        observation: Any = index
+        if self.factored:
+            observation = self.features(player, index)
+        elif not isinstance(index, np.ndarray):
+            observation = np.int64(index)
         if not self.equal_spaces:
             return observation
         return {"observation": observation, "action_mask": self.mask(player, index)}
 
-    def encode_idle(self, player: Player, mover: Player | None, index: int, held: int) -> Any:
+    def encode_idle(self, player: Player, mover: Player | None, index: Any, held: Any) -> Any:
         """What `player` observes while the other, who observes `index`, is the `mover`.
 
         With no mover it is the pause before the worker observes `index`. Indices go on after the

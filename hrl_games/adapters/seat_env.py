@@ -2,7 +2,7 @@
 
 import copy
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import gymnasium
 import numpy as np
@@ -10,44 +10,18 @@ from gymnasium.envs.registration import EnvSpec
 from numpy.random import SFC64, Generator
 from numpy.typing import NDArray
 
-from hrl_games.adapters.encoding import Encoding, Observations, observed, other_player
-from hrl_games.core.arrays import Bools, instance, whole_number
+from hrl_games.adapters.encoding import Observations, observed
+from hrl_games.adapters.seat import Outsider, SeatView, Step, flags, is_idle, manage, work
+from hrl_games.core.arrays import Bools
 from hrl_games.core.errors import InputError
 from hrl_games.core.random import stream
 from hrl_games.game import rules
-from hrl_games.game.game import FeudalGame, Player, check_player
+from hrl_games.game.game import FeudalGame, Player
 from hrl_games.game.pair import Pair
 from hrl_games.game.paths import blank_path, path_to
 from hrl_games.game.screen import Screen
-from hrl_games.learners.frozen import Frozen
-from hrl_games.learners.protocol import Learner, Seat, Transition
-from hrl_games.learners.q_learning import QLearning
-from hrl_games.learners.seating import agent_arrays, seat_learner
+from hrl_games.learners.protocol import Learner
 from hrl_games.training import order
-
-
-class _Step(NamedTuple):
-    """What came of the outside player's action."""
-
-    reward: float
-    discount: float
-    world_reward: float
-    out_of_time: bool
-
-
-class _StandIn:
-    """Takes the outside player's seat, and plays the move that it was handed."""
-
-    move = 0
-
-    def start_episode(self, episode: int) -> None:
-        pass
-
-    def act(self, observation: int, rng: Generator) -> int:
-        return self.move
-
-    def learn(self, transition: Transition, rng: Generator) -> None:
-        pass
 
 
 class _ComparableBits(SFC64):
@@ -63,7 +37,7 @@ class _ComparableBits(SFC64):
         vars(SFC64)["state"].__set__(self, value)
 
 
-class SeatEnv(gymnasium.Env[Any, Any]):
+class SeatEnv(SeatView, gymnasium.Env[Any, Any]):
     """The MDP that `player` faces. Learn in it with `gamma=env.discount`.
 
     `other` sits in the other seat: a `Pair`, which is frozen, or a learner, by default
@@ -96,30 +70,16 @@ class SeatEnv(gymnasium.Env[Any, Any]):
         with_path: bool = False,
         render_mode: str | None = None,
     ) -> None:
-        self.game, self.player = instance("game", game, FeudalGame), check_player(player)
-        self.render_mode, self.max_steps = render_mode, whole_number("max_steps", max_steps, 1)
+        super().__init__(game, player, other, max_steps, observations, equal_spaces, fixed_discount)
+        self.render_mode = render_mode
         if with_path and player == "worker":
             raise InputError("with_path is for the manager's seat; the worker sees its own steps")
-        self._notes = blank_path(game) if with_path else None
-        overrun = 0
-        if player == "manager":
-            self.max_steps += -self.max_steps % game.shortest_epoch
-            overrun = game.period - game.shortest_epoch
-        self._stepwise = overrun > 0 and bool(fixed_discount)
-        self._discount_varies = overrun > 0 and not fixed_discount
-        self._discount = game.discount(player)
-        self.encoding = Encoding(game, observations, equal_spaces, idle_turns=self._stepwise)
+        self._with_path = bool(with_path)
         self.observation_space = self.encoding.observation_space(player)
         self.action_space = self.encoding.action_space(player)
         self.episodes = 0
         """How many of the game's have been started."""
 
-        other = QLearning() if other is None else other
-        learner = Frozen(other) if isinstance(other, Pair) else other
-        self._seat = Seat(game, other_player(player))
-        self.other = seat_learner(learner, self._seat)
-        """The agent in the other seat."""
-        self._other_learns = not isinstance(learner, Frozen)
         arguments = {
             "game": game,
             "player": player,
@@ -132,23 +92,12 @@ class SeatEnv(gymnasium.Env[Any, Any]):
             "render_mode": render_mode,
         }
         self.spec = EnvSpec("hrl_games/seat-v0", f"{__name__}:make_seat_env", kwargs=arguments)
-        self._rules = rules.interpreted(rules.make_rules(game, self.max_steps + overrun))
+        self._rules = rules.interpreted(self._rules)
         self._screen = Screen(game, render_mode)
-        self._stand_in = _StandIn()
+        self._outsider = Outsider([0])
         self._last_goals: dict[int, int] = {}
         self._under_way = self._unsettled = self._goes_on = False
         self._seed(None)
-
-    @property
-    def discount(self) -> float:
-        """The one discount of every step that does not terminate."""
-        if self._discount_varies:
-            raise InputError(
-                "this game's epochs vary in length, and so does the manager's discount. Bootstrap "
-                'with info["discount"], or for a library with one gamma, make the SeatEnv with '
-                "fixed_discount=True"
-            )
-        return self._discount
 
     @property
     def spec(self) -> EnvSpec | None:
@@ -174,22 +123,22 @@ class SeatEnv(gymnasium.Env[Any, Any]):
             raise InputError("no episode is under way; call reset() first")
         play = self._manage if self.player == "manager" else self._work
         try:  # quicker than `explaining_goals`
-            reward, discount, world_reward, out_of_time = play(action)
+            step = play(action)
         except order.ForbiddenGoalError as error:
             raise error.explained(self.game) from None
-        terminated = self.position.terminated or discount == 0 < self._discount
-        self._under_way = not (self.position.terminated or out_of_time)
+        terminated, truncated, over = flags(step, self._discount)
+        self.position, self._under_way = step.position, not over
         self._goes_on = terminated and self._under_way
         info: dict[str, Any] = {
-            "discount": discount,
-            "world_reward": world_reward,
+            "discount": step.discount,
+            "world_reward": step.world_reward,
             "needs_goal": self._unsettled and not self._under_way,
             "goes_on": self._goes_on,
             "action_mask": self._mask(),
         }
-        if self._notes:
-            info["path"] = self._path
-        return self._show(), reward, terminated, out_of_time and not terminated, info
+        if self._with_path and self._players.notes:
+            info["path"] = path_to(self._players.notes, self.position)
+        return self._show(), step.reward, terminated, truncated, info
 
     def action_masks(self) -> Bools:
         """[actions] The actions that may be played now, where sb3-contrib looks for them."""
@@ -206,10 +155,6 @@ class SeatEnv(gymnasium.Env[Any, Any]):
             raise InputError('finish() follows only a step whose info["needs_goal"] is true')
         self._give(self.encoding.decode("manager", goal, self.position.state))
 
-    def other_pair(self) -> Pair:
-        """A copy of what the other seat holds now: half of a pair."""
-        return Pair(**agent_arrays(self.other, self._seat))
-
     def render(self) -> Any:
         if not hasattr(self, "position"):
             raise InputError("there is nothing to render; call reset() first")
@@ -224,14 +169,10 @@ class SeatEnv(gymnasium.Env[Any, Any]):
         entropy: Any = stream(seed, "world").bit_generator.seed_seq
         self._np_random = Generator(_ComparableBits(entropy))
         self._np_random_seed = entropy.entropy
-        agents: list[Any] = [self._stand_in, self.other]
-        manager, worker = agents if self.player == "manager" else agents[::-1]
+        manager, worker = self._in_seat_order(self._outsider, self.other)
+        notes = blank_path(self.game) if self._with_path else order.notes_for(manager, self.game)
         self._players = order.Players(
-            manager,
-            worker,
-            stream(seed, "manager"),
-            stream(seed, "worker"),
-            order.notes_for(manager, self.game),
+            manager, worker, stream(seed, "manager"), stream(seed, "worker"), notes
         )
 
     def _begin(self, seed: int | None) -> None:
@@ -251,49 +192,26 @@ class SeatEnv(gymnasium.Env[Any, Any]):
 
     def _give(self, goal: int) -> None:
         """Play the outside manager's goal, which the worker's last update may be waiting for."""
-        self._stand_in.move = self._last_goals[self.position.state] = goal
+        self._outsider.move[0] = self._last_goals[self.position.state] = goal
         if self._unsettled:
             self._unsettled = False
             self.position = order.settle(self._rules, self._players, self.position)
         else:
             self._open()
 
-    def _manage(self, action: Any) -> _Step:
+    def _manage(self, action: Any) -> Step:
         if not self._idle():
             self._give(self.encoding.decode("manager", action, self.position.state))
-        world_reward = self._worker_step()
-        if self._stepwise:
-            reward = self.position.last_manager_pay
-            discount = 0.0 if self.position.terminated else self._discount
-        else:
-            while not rules.epoch_ended(self.position):
-                world_reward += self._worker_step()
-            reward = self.position.epoch_reward
-            discount = rules.manager_discount(self._rules, self.position)
-        out_of_time = not (self._idle() or rules.epoch_fits(self._rules, self.position.steps))
-        return _Step(reward, discount, world_reward, out_of_time)
+        step = manage(self._rules, self._players, self.position, self._stepwise, self.np_random)
+        self._unsettled = rules.needs_goal(step.position)
+        return step
 
-    def _work(self, action: Any) -> _Step:
-        self._stand_in.move = self.encoding.decode("worker", action, self.position.state)
-        world_reward, position = self._worker_step(), self.position
-        discount = rules.worker_discount(self._rules, position)
-        return _Step(
-            position.last_pay, discount, world_reward, rules.is_over(self._rules, position)
-        )
-
-    def _worker_step(self) -> float:
-        """Play one step, and give the world's reward."""
-        action = order.worker_acts(self._rules, self._players, self.position)
-        self.position = position = rules.advance(self._rules, self.position, action, self.np_random)
-        if self._notes:
-            self._path = path_to(self._notes, position)
-        self._unsettled = self.player == "manager" and rules.needs_goal(position)
-        if not self._unsettled:
-            self.position = order.settle(self._rules, self._players, position)
-        return position.last_reward
+    def _work(self, action: Any) -> Step:
+        self._outsider.move[0] = self.encoding.decode("worker", action, self.position.state)
+        return work(self._rules, self._players, self.position, self.np_random)
 
     def _idle(self) -> bool:
-        return self._stepwise and not rules.epoch_ended(self.position)
+        return is_idle(self.position, self._stepwise)
 
     def _mask(self) -> NDArray[np.int8]:
         if self._idle():

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from hrl_games.adapters.encoding import Encoding
 from hrl_games.adapters.parallel_env import clock_weights
-from hrl_games.adapters.seat_env import SeatEnv
+from hrl_games.adapters.seat import SeatView
 from hrl_games.core.arrays import Bools, Floats, float_array, require_finite, whole_number
 from hrl_games.core.errors import InputError
 from hrl_games.game.env import FeudalEnv
@@ -36,7 +36,7 @@ def tabulate(
     `env` is the environment that they were trained in, or a game for plain indices. A function
     takes a batch of B observations and gives the `output`: [B] actions, or [B, actions]
     probabilities, logits or Q-values. A seat may instead be filled from a `Pair`. The other seat of
-    a `SeatEnv` is filled from the agent that sits there.
+    a `SeatEnv` or a `VectorSeatEnv` is filled from the agent that sits there.
 
     `with_masks` gives each function a second argument, [B, actions], true for what may be played.
     Logits and Q-values for anything else are ignored.
@@ -44,10 +44,12 @@ def tabulate(
     if output not in get_args(Output):
         raise InputError(f"output must be one of {', '.join(get_args(Output))}, got {output!r}")
     batch_size = whole_number("batch_size", batch_size, 1)
-    encoding, base = _encoding_of(env), getattr(env, "unwrapped", None)
+    base = getattr(env, "unwrapped", env)
+    base = getattr(base, "vector_env", base)  # inside Stable-Baselines3's view
+    encoding = _encoding_of(env, base)
     arrays: dict[str, Any] = {}
     for player, source in zip(PLAYERS, (manager, worker), strict=True):
-        if source is None and isinstance(base, SeatEnv) and base.player != player:
+        if source is None and isinstance(base, SeatView) and base.player != player:
             source = base.other_pair()
         if isinstance(source, Pair):
             source.policy(encoding.game, player)  # refuses a pair that lacks this half
@@ -60,19 +62,19 @@ def tabulate(
     return Pair(**arrays)
 
 
-def _encoding_of(env: Any) -> Encoding:
+def _encoding_of(env: Any, base: Any) -> Encoding:
     if isinstance(env, FeudalGame):
         return Encoding(env)
-    base = getattr(env, "unwrapped", None)
     encoding = getattr(env, "encoding", None) or getattr(base, "encoding", None)
     if encoding is None and isinstance(base, FeudalEnv):
         encoding = Encoding(base.game)
     if not isinstance(encoding, Encoding):
         raise InputError(f"env must be a game or one of its environments, got {type(env).__name__}")
-    if isinstance(base, SeatEnv):
-        same = env.observation_space == base.observation_space
+    if isinstance(base, SeatView):
+        space = getattr(env, "single_observation_space", env.observation_space)
+        same = space == encoding.observation_space(base.player)
     else:
-        agents = zip(env.possible_agents, PLAYERS, strict=True)
+        agents = zip(getattr(env, "possible_agents", ()), PLAYERS, strict=False)
         same = all(env.observation_space(a) == encoding.observation_space(p) for a, p in agents)
     if not same:
         raise InputError(

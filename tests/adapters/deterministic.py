@@ -7,6 +7,11 @@ from tests.designs import MIXES, designed
 from tests.oracle import Oracle, random_pair
 
 
+def any_allowed(masks, rng):
+    """[B] A random action that each row of `masks` allows."""
+    return (masks * (1 + rng.random(masks.shape))).argmax(axis=1)
+
+
 class Case:
     """A `game` with the options in `mix`, a pure `pair` and each player's best response to it."""
 

@@ -68,20 +68,25 @@ class OpenSpielAgent:
         self._allowed = seat.allowed
         self._visits = np.zeros(seat.shape, np.int64)
         self._next_action: int | None = None
+        self._next_observation = -1
 
     def start_episode(self, episode: int) -> None:
         self._next_action = None
 
     def act(self, observation: int, rng: Generator) -> int:
         action, self._next_action = self._next_action, None
-        if action is None:  # a turn that taught nothing must not be joined to this one
-            self.agent._prev_info_state = None
+        if action is None or observation != self._next_observation:
+            self.agent._prev_info_state = None  # no earlier turn may be joined to this one
             action = int(self._step(observation, 0.0, StepType.FIRST, rng).action)
         return action
 
     def learn(self, transition: Transition, rng: Generator) -> None:
         kind = StepType.MID if transition.discount else StepType.LAST
         self.agent._discount_factor = transition.discount
+        # Where worlds share this agent, its last action may have been played in another.
+        self.agent._prev_info_state = str(int(transition.observation))
+        self.agent._prev_action = int(transition.action)
+        self._next_observation = transition.next_observation
         output = self._step(transition.next_observation, transition.reward, kind, rng)
         self._next_action = None if output is None or kind.last() else int(output.action)
         self._visits[transition.observation, transition.action] += 1

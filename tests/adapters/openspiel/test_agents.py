@@ -38,6 +38,15 @@ def test_known_values(case, name):
     np.testing.assert_allclose(run.pair.worker_q[0, 0, 0], worker_value, rtol=1e-6)
 
 
+def test_worlds_can_share_an_agent():
+    case = Case(OPTIONS)
+    env = hg.VectorSeatEnv(case.game, "worker", 5, LEARNERS["q"], max_steps=8)
+    moves, (seen, _) = case.pair.worker_policy.argmax(axis=-1).ravel(), env.reset(seed=0)
+    for _ in range(600):
+        seen = env.step(moves[seen])[0]
+    case.assert_learned("manager", env.other.q_table(), env.other.visits())
+
+
 @pytest.mark.parametrize("name", LEARNERS)
 @pytest.mark.parametrize("player", ["manager", "worker"])
 @pytest.mark.parametrize("mix", [OPTIONS, OPTIONS[:4]], ids=["epoch", "game"])

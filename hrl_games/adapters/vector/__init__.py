@@ -1,0 +1,1 @@
+"""Many worlds at once, for learners that act in batches."""
