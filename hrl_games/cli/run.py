@@ -19,6 +19,8 @@ Seconds: TypeAlias = Annotated[
     float, typer.Option(min=0, metavar="SECONDS", help="How often to save a checkpoint.")
 ]
 
+_COMPILING = "Compiling, which takes some seconds. Later runs reuse the library's compiled code."
+
 
 @with_flags(*options.TRAINING, *options.GAME)
 def run(
@@ -41,6 +43,7 @@ def run(
     meet the paper's Definition 1, or under chance a relative gap of 1%. Flags override the file.
     """
     with clean_stdout():
+        from hrl_games.cli.rehearsal import rehearsing
         from hrl_games.experiments.run_writer import new_run
         from hrl_games.experiments.runner import prepared
         from hrl_games.storage.claims import fresh_folder
@@ -50,6 +53,7 @@ def run(
         settings = options.settings_from(file, changes)
         repeats = file and not changes and (file / MANIFEST).is_file() and SavedRun(file)
         with (
+            rehearsing(),
             prepared(settings, consent([settings], changes, trust)) as experiment,
             new_run(out or fresh_folder("runs", "run"), experiment) as writer,
         ):
@@ -82,6 +86,7 @@ def resume(
 
 
 def _finish(writer: "RunWriter", pictures: bool, seconds: float) -> "Result":
+    from hrl_games.compiled.events import on_first_compile
     from hrl_games.experiments.runner import carry_out
     from hrl_games.storage.checkpoint import unsaved_state
 
@@ -95,7 +100,7 @@ def _finish(writer: "RunWriter", pictures: bool, seconds: float) -> "Result":
         note(f"There will be no settling: {reason}.")
     unit = "steps" if plan.steps is not None else "episodes" + ", then steps" * bool(plan.settle)
     try:
-        with progress_bar(unit) as show:
+        with on_first_compile(lambda: note(_COMPILING)), progress_bar(unit) as show:
 
             def advance(_: object) -> None:
                 done = trainer.episodes

@@ -24,6 +24,10 @@ def keep_on_disk(dispatcher: Any) -> None:
         dispatcher._cache = _Cache(dispatcher.py_func)
 
 
+def is_kept_on_disk(dispatcher: Any) -> bool:
+    return isinstance(dispatcher._cache, _Cache)
+
+
 class _Cache(FunctionCache):  # type: ignore[misc]
     def __init__(self, function: Any) -> None:
         super().__init__(function)

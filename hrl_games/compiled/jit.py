@@ -10,10 +10,16 @@ from numba.extending import register_jitable
 
 from hrl_games.compiled.cache import keep_on_disk
 from hrl_games.compiled.fingerprint import fingerprint
+from hrl_games.compiled.pipeline import Part, Whole
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-INLINED: dict[str, Any] = {"forceinline": True, "error_model": "numpy"}
+_COMMON: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
+
+INLINED = {**_COMMON, "forceinline": True, "no_cpython_wrapper": True, "pipeline_class": Part}
+"""For a function that only compiled code calls."""
+
+CALLED_FROM_PYTHON = {**_COMMON, "pipeline_class": Whole}
 
 NO_REFERENCE_COUNTS: dict[str, Any] = {"_nrt": False}
 """Halves the time of a training step, and forbids allocation. The option is private to Numba."""
@@ -58,7 +64,7 @@ def kernel(function: Function) -> Function:
     if DISABLED:
         runner = _interpreted(function)
     else:
-        runner = numba.njit(function, error_model="numpy", nogil=True)
+        runner = numba.njit(function, nogil=True, **CALLED_FROM_PYTHON)
         keep_on_disk(runner)
     _compiled.add(runner)
     return cast(Function, runner)

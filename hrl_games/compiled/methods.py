@@ -6,6 +6,7 @@ from types import FunctionType
 from typing import Any, Literal, TypeAlias, TypeVar
 
 from numba import njit, types
+from numba.core.compiler import Compiler
 from numba.core.typing.templates import AbstractTemplate, AttributeTemplate
 from numba.extending import infer_getattr, lower_builtin
 
@@ -18,7 +19,7 @@ Mode: TypeAlias = Literal["lean", "allocating"]
 MODES: tuple[Mode, ...] = ("lean", "allocating")
 """In the order to try them. Code that allocates must count references, which is slow."""
 
-_CALLED_ONLY = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}  # compiles sooner
+_USERS = {"boundscheck": True, "pipeline_class": Compiler}  # with Numba's own, they may print
 
 _dispatchers: dict[type, dict[str, Any]] = {}
 _twins: dict[tuple[str, Mode], type] = {}
@@ -78,7 +79,7 @@ def exposed(agent: Any, mode: Mode = "lean") -> Any:
         cls = _twins[digest, mode]
     if cls not in _dispatchers:
         counting = REFERENCE_COUNTS if mode == "allocating" else NO_REFERENCE_COUNTS
-        options = {**INLINED, **_CALLED_ONLY, **counting, "boundscheck": not built_in}
+        options = {**INLINED, **counting, **({"boundscheck": False} if built_in else _USERS)}
         _dispatchers[cls] = {}
         for name, method in _methods(cls).items():
             _lowering(name)

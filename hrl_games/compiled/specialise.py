@@ -13,7 +13,7 @@ from hrl_games.compiled import machine
 from hrl_games.compiled.cache import keep_on_disk
 from hrl_games.compiled.callbacks import holds_objects
 from hrl_games.compiled.fingerprint import fingerprint
-from hrl_games.compiled.jit import NO_REFERENCE_COUNTS
+from hrl_games.compiled.jit import CALLED_FROM_PYTHON, INLINED, NO_REFERENCE_COUNTS
 from hrl_games.compiled.methods import allocates, classes, is_built_in
 
 
@@ -59,7 +59,7 @@ def _dispatcher(function: Any, agents: Any, kinds: tuple[type, ...]) -> Callable
     code = fingerprint(function, kinds, list(map(allocates, kinds)), str(agents), machine.BODIES)
     copy.__qualname__ = f"{function.__name__}_{code}"
     dispatcher: Callable[..., Any] = numba.njit(
-        copy, error_model="numpy", nogil=not holds_objects(agents), **NO_REFERENCE_COUNTS
+        copy, nogil=not holds_objects(agents), **CALLED_FROM_PYTHON, **NO_REFERENCE_COUNTS
     )
     if all(map(is_built_in, kinds)):
         keep_on_disk(dispatcher)
@@ -69,7 +69,7 @@ def _dispatcher(function: Any, agents: Any, kinds: tuple[type, ...]) -> Callable
 @cache
 def _attempt(function: Callable[..., Any], signature: tuple[Any, ...]) -> Attempt:
     try:
-        compiled = numba.njit(signature, **NO_REFERENCE_COUNTS)(function)
+        compiled = numba.njit(signature, **INLINED, **NO_REFERENCE_COUNTS)(function)
     except (NumbaError, UnsupportedBytecodeError) as error:
         return Attempt(_cause(error))
     result = compiled.nopython_signatures[0].return_type
