@@ -10,6 +10,7 @@ from numba.core.compiler import Compiler
 from numba.core.typing.templates import AbstractTemplate, AttributeTemplate
 from numba.extending import infer_getattr, lower_builtin
 
+from hrl_games.compiled import generators  # noqa: F401  (for the methods of users)
 from hrl_games.compiled.fingerprint import fingerprint
 from hrl_games.compiled.jit import INLINED, NO_REFERENCE_COUNTS, REFERENCE_COUNTS
 
