@@ -59,6 +59,10 @@ def main():
             [seconds(command, folder, environment) for command in commands.values()]
             for _ in range(1 + REPEATS)
         ][1:]  # the first round warms the caches
+        caches = [{"NUMBA_CACHE_DIR": str(Path(folder, f"cache-{n}"))} for n in range(REPEATS)]
+        commands["hrl-games run, with nothing compiled yet"] = first = [*COMMAND, "run"]
+        for times, cache in zip(rounds, caches, strict=True):
+            times.append(seconds(first, folder, environment | cache))
         stops = {
             "run": ("run --episodes 1e8 --out a", "a/settings.toml"),
             "sweep": ("sweep --seeds 999 --out b", "b/runs/0000-0000.json"),
@@ -73,7 +77,7 @@ def main():
         for name, (wall, cpu) in zip(commands, medians, strict=True)
     ]
     rows += [(f"Ctrl-C in {name}", f"{wait:.2f}", "", "") for name, wait in waits.items()]
-    table("Commands, warm", ("command", "wall s", "processor s", "of the imports"), rows)
+    table("Commands", ("command", "wall s", "processor s", "of the imports"), rows)
 
 
 if __name__ == "__main__":

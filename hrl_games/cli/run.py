@@ -19,7 +19,7 @@ Seconds: TypeAlias = Annotated[
     float, typer.Option(min=0, metavar="SECONDS", help="How often to save a checkpoint.")
 ]
 
-_COMPILING = "Compiling, which takes some seconds. Later runs reuse the library's compiled code."
+COMPILING = "Compiling, which takes some seconds. Later runs reuse the library's compiled code."
 
 
 @with_flags(*options.TRAINING, *options.GAME)
@@ -100,7 +100,7 @@ def _finish(writer: "RunWriter", pictures: bool, seconds: float) -> "Result":
         note(f"There will be no settling: {reason}.")
     unit = "steps" if plan.steps is not None else "episodes" + ", then steps" * bool(plan.settle)
     try:
-        with on_first_compile(lambda: note(_COMPILING)), progress_bar(unit) as show:
+        with on_first_compile(lambda: note(COMPILING)), progress_bar(unit) as show:
 
             def advance(_: object) -> None:
                 done = trainer.episodes

@@ -63,7 +63,7 @@ def _integers(
         )
     if _is_left_out(size, dtype, endpoint) and isinstance(low, types.Integer):
         return lambda rng, low, high=None, size=None, dtype=np.int64, endpoint=False: _below(
-            rng, np.int64(low)
+            rng, types.int64(low)
         )
     return lambda rng, low, high=None, size=None, dtype=np.int64, endpoint=False: _numbas_integers(
         rng, 0, low, size, dtype, endpoint
@@ -77,8 +77,8 @@ def _choice(rng: Any, a: Any, size: Any = None, replace: Any = True, p: Any = No
     if not isinstance(a, types.Integer):
         return lambda rng, a, size=None, replace=True, p=None: a[rng.choice(len(a), p=p)]
     if _is_left_out(p):
-        return lambda rng, a, size=None, replace=True, p=None: _below(rng, np.int64(a))
-    return lambda rng, a, size=None, replace=True, p=None: _weighted(rng, np.int64(a), p)
+        return lambda rng, a, size=None, replace=True, p=None: _below(rng, types.int64(a))
+    return lambda rng, a, size=None, replace=True, p=None: _weighted(rng, types.int64(a), p)
 
 
 def _is_left_out(*kinds: Any) -> bool:

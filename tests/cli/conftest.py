@@ -6,6 +6,7 @@ from typing import NamedTuple
 import pytest
 
 from hrl_games.cli.app import execute
+from hrl_games.cli.run import COMPILING
 
 
 class Output(NamedTuple):
@@ -23,4 +24,9 @@ def cli(capfd, tmp_path, monkeypatch):
     """Run a command line in this process, in an empty folder."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", list(sys.path))
-    return lambda line: Output(execute(shlex.split(line)), *capfd.readouterr())
+
+    def run(line):
+        status, (out, err) = execute(shlex.split(line)), capfd.readouterr()
+        return Output(status, out, err.replace(f"{COMPILING}\n", ""))  # earlier tests decide that
+
+    return run
