@@ -55,8 +55,6 @@ _REASONS: dict[str, tuple[Verdict, str]] = {
 
 _WITNESS_SHARES = {"start": 0.25, "everywhere": 0.125}
 """The work that the search for a mixed or a robust witness may take, as a share of the budget."""
-_PROOF_SHARE = 2
-"""The same for a proof about mixtures."""
 
 
 class Judge:
@@ -160,8 +158,8 @@ class _Case:
         if self.fault is None and may_prove(self.model, self.budget):
             self.search.run(self._witnesses.target)
             if self._pure_finding() == "pure":
-                ceilings, budget = self.sides.bounds().root.nodes.values, _PROOF_SHARE * self.budget
-                return self._witnesses.settle(self.sides.own, ceilings, budget)
+                ceilings = self.sides.bounds().root.nodes.values
+                return self._witnesses.settle(self.sides.own, ceilings, self.budget)
         return Settled()
 
     @property
