@@ -33,6 +33,7 @@ class Engine:
         self.positions = blank_positions(n_worlds)
         self.batch = Batch.create(n_worlds, seat.game.n_states, stepwise)
         self.rngs = {name: stream(None, name) for name in _STREAMS}
+        self.compiles_other = False
         self._world = np.zeros(1, np.int64)
         notes = notes_for(other, seat.game) if seat.player == "manager" else None
         self._notes = notes and EpochPath._make(np.tile(part, (n_worlds, 1)) for part in notes)
@@ -69,6 +70,7 @@ class Engine:
         if is_named_tuple(other):
             compiled, failure = first_mode(other, one_path)
             if not failure:
+                self.compiles_other = True
                 return compiled
             warnings.warn(
                 f"the {seat.player}'s learner {type(other).__name__} does not compile: {failure}. "

@@ -14,7 +14,7 @@ from hrl_games.adapters.vector.engine import Engine
 from hrl_games.adapters.vector.positions import recall
 from hrl_games.adapters.vector.seat_play import BEGIN, MOVE, PLAYED, RESUME, WAIT
 from hrl_games.core.arrays import Bools
-from hrl_games.core.errors import InputError
+from hrl_games.core.errors import InputError, LearnerError
 from hrl_games.game.game import FeudalGame, Player
 from hrl_games.game.pair import Pair
 from hrl_games.game.rules import needs_goal
@@ -148,6 +148,13 @@ class VectorSeatEnv(SeatView, VectorEnv[Any, Any, Any]):
             refused = self._engine.play()
         except ForbiddenGoalError as error:
             raise error.explained(self.game) from None
+        except IndexError as error:
+            if not self._engine.compiles_other:
+                raise
+            raise LearnerError(
+                f"the {self._seat.player}'s learner {type(self.other).__name__} used an index that "
+                "is out of bounds. Run it in a SeatEnv to see the line."
+            ) from error
         self._under_way = True
         if refused != PLAYED:
             state = self._engine.positions["state"][refused]

@@ -1,4 +1,4 @@
-"""Frozen partners all have one compiled type. Most others run in Python here, to spare compiles."""
+"""Frozen partners all have one compiled type. So do those that run in Python, as most do here."""
 
 import copy
 import pickle
@@ -116,7 +116,7 @@ def test_one_world_has_the_bits_of_a_seat_env(mix, player, fixed):
     ("player", "make_other"),
     [
         ("manager", hg.QLearning),
-        ("worker", hg.HindsightQ),
+        ("worker", lambda: InPython(hg.HindsightQ(), with_path=True)),
         ("manager", lambda: InPython(hg.QLearning())),
         ("worker", lambda: InPython(hg.Sarsa())),
     ],
