@@ -54,7 +54,7 @@ def _compile(function: Any, kind: Any, kinds: tuple[type, ...]) -> tuple[Any, An
 
     def entry_point(wrapper: Any, argument: Any) -> Any:
         wrapper.__qualname__ = f"{wrapper.__name__}_{function.__name__}_{code}"
-        dispatcher = numba.njit(wrapper, error_model="numpy")
+        dispatcher = numba.njit(wrapper, **jit.CALLED_FROM_PYTHON)
         if all(map(is_built_in, kinds)):
             keep_on_disk(dispatcher)
         return dispatcher.compile((argument,))
