@@ -17,7 +17,7 @@ from hrl_games.learners.features import READY, Features
 from hrl_games.learners.protocol import Agent, Seat, Transition, read_only
 from hrl_games.learners.schedules import COUNTS, Count, Schedule, StepSizes, as_schedule
 from hrl_games.learners.sharing import SharedSeat, seat_through, sharing_agent
-from hrl_games.learners.tables import Table, make_table
+from hrl_games.learners.tables import Table, make_table, side_by_side
 
 
 @inlined
@@ -100,11 +100,11 @@ class QLearning:
         """A table, step sizes and an explorer with these settings."""
         if self.features is not None and not isinstance(seat, SharedSeat):
             raise InputError(f"{type(self).__name__} has its own bind, which ignores features")
-        return QAgent(
+        table, step_sizes = side_by_side(
             make_table(seat, self.initial_values(seat)),
             StepSizes.create(self.step_schedule(seat), self.count, seat.shape),
-            self.exploration_in(seat).bind(seat),
         )
+        return QAgent(table, step_sizes, self.exploration_in(seat).bind(seat))
 
     def defaults(self, seat: Seat) -> Defaults:
         return seat_defaults(seat)

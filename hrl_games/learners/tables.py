@@ -15,6 +15,7 @@ from hrl_games.compiled.jit import inlined, kernel
 from hrl_games.compiled.machine import bit_length, unsigned
 from hrl_games.core.arrays import Floats
 from hrl_games.learners.protocol import Seat
+from hrl_games.learners.schedules import StepSizes
 
 _SUMMARY = np.dtype([("best", "f8"), ("ties", "i4"), ("leader", "i4")])
 """The best value of some columns, how many hold it, and one that does."""
@@ -143,6 +144,19 @@ def make_table(seat: Seat, values: Floats) -> Table:
     blocks = np.zeros((len(values), 2 + (width - 1 >> shift)), _SUMMARY)
     _sum_up(values, blocks, shift)
     return WideTable(values, blocks, shift, seat.masked)
+
+
+def side_by_side(table: Table, step_sizes: StepSizes) -> tuple[Table, StepSizes]:
+    """The same two, with each entry's count stored beside its value if the table is narrow.
+
+    An update of a large table then waits for memory once, not twice. A wide table stays as it is,
+    since it reads whole blocks of values.
+    """
+    if isinstance(table, WideTable):
+        return table, step_sizes
+    entries = np.empty(table.values.shape, [("value", "f8"), ("visits", "i8")])
+    entries["value"], entries["visits"] = table.values, step_sizes.visits
+    return table._replace(values=entries["value"]), step_sizes._replace(visits=entries["visits"])
 
 
 @inlined
