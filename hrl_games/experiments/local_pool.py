@@ -6,6 +6,7 @@ killed parent, and each of them must import and load what a fork inherits.
 
 import multiprocessing
 import os
+import shutil
 import signal
 import sys
 import threading
@@ -15,11 +16,14 @@ from concurrent import futures
 from contextlib import contextmanager
 from functools import partial
 from multiprocessing import connection
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from hrl_games.experiments.feeding import Task, Value, feed, with_one_thread
+from hrl_games.experiments.scratch import keep_scratch_in, scratch_folder
 
 _MOST_ON_WINDOWS = 61  # `ProcessPoolExecutor` refuses more
+_SECONDS_TO_SEND = 0.5
 
 _between_tasks = threading.Lock()
 
@@ -70,26 +74,33 @@ def _process_pool(workers: int, launch: Launch) -> Iterator[futures.Executor]:
     method = "fork" if sys.platform == "linux" else "spawn"
     context = launch.mp_context or multiprocessing.get_context(method)
     listener, stopper = context.Pipe(duplex=False)
-    arguments = listener, launch.initializer, launch.initargs
-    pool = futures.ProcessPoolExecutor(workers, context, _start_worker, arguments)
-    with listener, stopper, pool:
-        try:
-            yield pool
-        except BaseException:
-            stopper.send_bytes(b"stop")
-            raise
+    with scratch_folder() as scratch, listener, stopper:
+        arguments = listener, scratch, launch.initializer, launch.initargs
+        with futures.ProcessPoolExecutor(workers, context, _start_worker, arguments) as pool:
+            try:
+                yield pool
+            except BaseException:
+                stopper.send_bytes(b"stop")
+                raise
 
 
-def _start_worker(listener: Any, initializer: Any, initargs: tuple[Any, ...]) -> None:
+def _start_worker(
+    listener: Any, scratch: Path, initializer: Any, initargs: tuple[Any, ...]
+) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent hears Ctrl-C, and stops its workers
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     sys.stdout = sys.stderr
+    keep_scratch_in(scratch)
     _between_tasks.acquire(blocking=False)
 
     def end_with_the_parent() -> None:
         parent: Any = multiprocessing.parent_process()
         connection.wait([listener, parent.sentinel])
-        _between_tasks.acquire(timeout=0.5)  # half of a result would hang the parent's pool
+        _between_tasks.acquire(
+            timeout=_SECONDS_TO_SEND
+        )  # half of a result would hang the parent's pool
+        if not parent.is_alive():
+            shutil.rmtree(scratch, ignore_errors=True)
         os._exit(1)
 
     threading.Thread(target=end_with_the_parent, daemon=True).start()

@@ -65,8 +65,12 @@ def test_ctrl_c_keeps_a_run(tmp_path):
 
 
 @posix
-def test_ctrl_c_ends_a_sweeps_workers_and_keeps_the_finished_runs(tmp_path):
+def test_ctrl_c_ends_a_sweeps_workers_and_keeps_only_the_finished_runs(
+    tmp_path, tmp_path_factory, monkeypatch
+):
+    monkeypatch.setenv("TMPDIR", str(temporary := tmp_path_factory.mktemp("temporary")))
     line = ["sweep", "--world=random", "--seeds=1", "--grid=training.episodes=1,1e9,9e8"]
     err = interrupted([*line, f"--out={tmp_path}"], (tmp_path / "runs/0000-0000.json").exists)
     assert f"hrl-games sweep {tmp_path}" in err
     assert [row["episodes"] for row in hg.open_sweep(tmp_path).rows] == [1]
+    assert not list(temporary.iterdir())

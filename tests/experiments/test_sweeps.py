@@ -1,6 +1,7 @@
 import csv
 import os
 import signal
+import tempfile
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -132,6 +133,16 @@ def test_a_run_that_fails_or_dies_is_recorded_and_the_rest_go_on(local, tmp_path
     assert "terminated abruptly" in sweep.rows[2]["error"]
     counts = [(s["runs"], s["failed"]) for s in sweep.summary if s["metric"] == "nash_start"]
     assert counts == [(0, 2), (0, 2), (2, 0)]
+
+
+@pytest.mark.parametrize("fate", ["live", "die"])
+def test_a_sweep_leaves_no_temporary_folder(local, tmp_path, monkeypatch, fate):
+    (temporary := tmp_path / "temporary").mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(temporary))
+    learner = {"worker.learner": f"{HERE}:Plain", "worker.options.fate": fate}
+    sweep = hg.run_sweep(quick(learner | {"sweep.seeds": 1}), tmp_path / "out", trust=True)
+    assert len(sweep.failed) == (fate == "die")
+    assert not list(temporary.iterdir())
 
 
 def test_names_stay_text_and_stay_in_the_folder(local, tmp_path):

@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass, field
 from functools import cache
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +12,7 @@ from hrl_games.core.arrays import Bools, Floats
 from hrl_games.core.files import write_files
 from hrl_games.experiments.paper.conditions import CONDITIONS, Condition
 from hrl_games.experiments.paper.watcher import action_losses, watch
+from hrl_games.experiments.scratch import scratch_folder
 from hrl_games.experiments.seats import build_learner
 from hrl_games.experiments.sweeps.tasks import handed_on, starting_from
 from hrl_games.game.game import FeudalGame
@@ -145,9 +144,9 @@ def _learners(condition: Condition, earlier: Pair | None, judge: _Judge) -> list
     if condition.after and earlier:
         handed = handed_on(condition.after.game, earlier, point.carries)
     settings, files = starting_from(point, handed)
-    with TemporaryDirectory(prefix="hrl-games-") as scratch:
-        write_files(Path(scratch), files)
-        settings = anchored(settings, Path(scratch))
+    with scratch_folder() as scratch:
+        write_files(scratch, files)
+        settings = anchored(settings, scratch)
         seats = judge.manager, judge.worker
         return [build_learner(settings.seat(seat.player), seat) for seat in seats]
 

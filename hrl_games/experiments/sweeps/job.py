@@ -4,7 +4,6 @@ import json
 import math
 import time
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,6 +13,7 @@ from hrl_games.core.files import write_files
 from hrl_games.experiments.experiment import Experiment, Result
 from hrl_games.experiments.games import build_game, with_choices, world_options
 from hrl_games.experiments.run_writer import new_run
+from hrl_games.experiments.scratch import scratch_folder
 from hrl_games.experiments.seats import with_own_options
 from hrl_games.experiments.sweeps.tasks import handed_on
 from hrl_games.game.game import FeudalGame, Player
@@ -56,8 +56,8 @@ class Job(NamedTuple):
 def do_job(job: Job) -> Finished | Arrays:
     """The run's end, or a checkpoint from which another call goes on."""
     try:
-        with TemporaryDirectory(prefix="hrl-games-") as scratch:
-            return _do_job(job, Path(scratch))
+        with scratch_folder() as scratch:
+            return _do_job(job, scratch)
     except Exception as error:  # as text, since not every error survives pickling
         return Finished.failure(error)
 
