@@ -1,4 +1,4 @@
-"""Keep a pool supplied with tasks, and collect what they give."""
+"""Keep a pool supplied with items, and collect what they give."""
 
 import queue
 from collections import deque
@@ -8,22 +8,22 @@ from contextlib import AbstractContextManager
 from functools import cache
 from typing import Any, TypeVar
 
-Task = TypeVar("Task")
+Item = TypeVar("Item")
 Value = TypeVar("Value")
 
 
 def feed(
-    submit: Callable[[Task], Any], tasks: deque[Task], running: dict[Any, Task], most: int
-) -> Iterator[tuple[Task, Any]]:
-    """Each task with its value or its error, with at most `most` futures in `running`.
+    submit: Callable[[Item], Any], items: deque[Item], running: dict[Any, Item], most: int
+) -> Iterator[tuple[Item, Any]]:
+    """Each item with its value or its error, with at most `most` futures in `running`.
 
-    If the pool breaks, raise, with the tasks that it held left in `running`.
+    If the pool breaks, raise, with the items that it held left in `running`.
     """
     ended: queue.SimpleQueue[Any] = queue.SimpleQueue()
-    while tasks or running:
-        while tasks and len(running) < most:
-            future = submit(tasks[0])
-            running[future] = tasks.popleft()
+    while items or running:
+        while items and len(running) < most:
+            future = submit(items[0])
+            running[future] = items.popleft()
             future.add_done_callback(ended.put)
         outcome = _outcome(future := ended.get())
         if isinstance(outcome, futures.BrokenExecutor):
@@ -40,9 +40,9 @@ def _outcome(future: Any) -> Any:
         return late
 
 
-def with_one_thread(function: Callable[[Task], Value], task: Task) -> Value:
+def with_one_thread(function: Callable[[Item], Value], item: Item) -> Value:
     with one_thread():
-        return function(task)
+        return function(item)
 
 
 def one_thread() -> AbstractContextManager[Any]:

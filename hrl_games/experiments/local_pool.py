@@ -1,6 +1,6 @@
-"""Run tasks in processes on this machine, and go on when one of them dies.
+"""Work through items in processes on this machine, and go on when one of them dies.
 
-loky would not spare us this: a dead worker fails every task in its pool too, its workers outlive a
+loky would not spare us this: a dead worker fails every item in its pool too, its workers outlive a
 killed parent, and each of them must import and load what a fork inherits.
 """
 
@@ -19,13 +19,13 @@ from multiprocessing import connection
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from hrl_games.experiments.feeding import Task, Value, feed, with_one_thread
+from hrl_games.experiments.feeding import Item, Value, feed, with_one_thread
 from hrl_games.experiments.scratch import keep_scratch_in, scratch_folder
 
 _MOST_ON_WINDOWS = 61  # `ProcessPoolExecutor` refuses more
 _SECONDS_TO_SEND = 0.5
 
-_between_tasks = threading.Lock()
+_between_items = threading.Lock()
 
 
 class Launch(NamedTuple):
@@ -37,35 +37,35 @@ class Launch(NamedTuple):
 
 
 def run_locally(
-    function: Callable[[Task], Value], tasks: deque[Task], workers: int, launch: Launch
-) -> Iterator[tuple[Task, Value | BaseException]]:
-    """Each task with its value or its error. Closing the generator kills the workers."""
-    workers = min(workers, len(tasks), _MOST_ON_WINDOWS if sys.platform == "win32" else workers)
-    while tasks:
-        running: dict[Any, Task] = {}
+    function: Callable[[Item], Value], items: deque[Item], workers: int, launch: Launch
+) -> Iterator[tuple[Item, Value | BaseException]]:
+    """Each item with its value or its error. Closing the generator kills the workers."""
+    workers = min(workers, len(items), _MOST_ON_WINDOWS if sys.platform == "win32" else workers)
+    while items:
+        running: dict[Any, Item] = {}
         try:
             with _process_pool(workers, launch) as pool:
                 submit = partial(pool.submit, partial(_in_worker, function))
-                yield from feed(submit, tasks, running, 2 * workers)
+                yield from feed(submit, items, running, 2 * workers)
         except futures.BrokenExecutor as error:
             # A process that dies takes the pool with it. Each suspect runs alone, to find which.
             if len(running) == 1 and workers == 1:
                 yield running.popitem()[1], error
-            for task in running.values():
-                yield from run_locally(function, deque([task]), 1, launch)
+            for item in running.values():
+                yield from run_locally(function, deque([item]), 1, launch)
 
 
 def take_over(
-    broken: Any, function: Callable[[Task], Value], tasks: deque[Task]
-) -> Iterator[tuple[Task, Value | BaseException]]:
+    broken: Any, function: Callable[[Item], Value], items: deque[Item]
+) -> Iterator[tuple[Item, Value | BaseException]]:
     """Go on in workers like those of a `broken` `ProcessPoolExecutor`, which cannot restart.
 
     It has no public way to tell how it was made.
     """
     launch = Launch(broken._mp_context, broken._initializer, broken._initargs)
     with _process_pool(1, launch) as pool:
-        pool.submit(int).result()  # raises if workers cannot start, for which no task is to blame
-    yield from run_locally(function, tasks, broken._max_workers, launch)
+        pool.submit(int).result()  # raises if workers cannot start, for which no item is to blame
+    yield from run_locally(function, items, broken._max_workers, launch)
 
 
 @contextmanager
@@ -91,12 +91,12 @@ def _start_worker(
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     sys.stdout = sys.stderr
     keep_scratch_in(scratch)
-    _between_tasks.acquire(blocking=False)
+    _between_items.acquire(blocking=False)
 
     def end_with_the_parent() -> None:
         parent: Any = multiprocessing.parent_process()
         connection.wait([listener, parent.sentinel])
-        _between_tasks.acquire(
+        _between_items.acquire(
             timeout=_SECONDS_TO_SEND
         )  # half of a result would hang the parent's pool
         if not parent.is_alive():
@@ -108,9 +108,9 @@ def _start_worker(
         initializer(*initargs)
 
 
-def _in_worker(function: Callable[[Task], Value], task: Task) -> Value:
-    _between_tasks.release()
+def _in_worker(function: Callable[[Item], Value], item: Item) -> Value:
+    _between_items.release()
     try:
-        return with_one_thread(function, task)
+        return with_one_thread(function, item)
     finally:
-        _between_tasks.acquire()
+        _between_items.acquire()

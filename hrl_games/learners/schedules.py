@@ -82,13 +82,13 @@ class StepSizes(NamedTuple):
         """Each entry's sum of step sizes so far, which Assumption 4a wants unbounded."""
         if not self.per_visit:
             return self.sums.copy()
-        totals = np.concatenate([[0], np.cumsum(self.sizes[:-1] * np.diff(_COUNTS))])
-        return np.asarray(np.interp(self.visits, _COUNTS, totals))
+        totals = np.concatenate([[0], np.cumsum(self.sizes[:-1] * np.diff(_FIRST_COUNTS))])
+        return np.asarray(np.interp(self.visits, _FIRST_COUNTS, totals))
 
 
 @inlined
 def _slot(count: int) -> int:
-    """Where the table holds the step size for `count`. `_COUNTS` is the inverse."""
+    """Where the table holds the step size for `count`. `_FIRST_COUNTS` is the inverse."""
     dropped = bit_length(count >> _BITS)
     return unsigned((dropped << (_BITS - 1)) + (count >> dropped))
 
@@ -99,9 +99,9 @@ def _first_counts() -> Floats:
     return np.ldexp(slots - (dropped << (_BITS - 1)), dropped).astype(np.float64)
 
 
-_COUNTS = _first_counts()
+_FIRST_COUNTS = _first_counts()
 
 
 @lru_cache(maxsize=16)
 def _tabulate(schedule: Schedule) -> Floats:
-    return np.asarray(schedule.at(_COUNTS))  # type: ignore[arg-type]
+    return np.asarray(schedule.at(_FIRST_COUNTS))  # type: ignore[arg-type]

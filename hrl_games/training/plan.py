@@ -9,7 +9,7 @@ from hrl_games.core.errors import InputError
 from hrl_games.training.settling.stopping import Settling
 
 MOST_EPISODES, MOST_STEPS_IN_ALL = 10**9, 10**15
-DEFAULT_BUDGET = 100_000
+DEFAULT_MAX_EPISODES = 100_000
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,9 @@ class Plan:
         if self.until is None:
             return self.episodes if self.steps is None else MOST_EPISODES
         return (
-            max(self.episodes, DEFAULT_BUDGET) if self.max_episodes is None else self.max_episodes
+            max(self.episodes, DEFAULT_MAX_EPISODES)
+            if self.max_episodes is None
+            else self.max_episodes
         )
 
     @property

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import hrl_games as hg
-from hrl_games.learners.leading.commitments import Commitments
+from hrl_games.learners.leading.commitments import Contenders
 from hrl_games.learners.leading.earnings import Earnings
 from hrl_games.learners.leading.trials import stint_length
 from hrl_games.learners.tables import make_table
@@ -67,7 +67,7 @@ def test_the_estimate_is_the_discounted_return_from_any_guess():
 
 def test_proposals_are_new_and_allowed():
     seat, rng = hg.Seat(designed(noisy_game()), "manager"), np.random.default_rng(0)
-    table, commitments = make_table(seat, rng.random(seat.shape)), Commitments.create(seat)
+    table, commitments = make_table(seat, rng.random(seat.shape)), Contenders.create(seat)
     commitments.begin(table, rng)
     seen, states = np.zeros(seat.shape, bool), np.arange(seat.n_observations)
     for _ in range(100):

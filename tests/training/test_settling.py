@@ -107,7 +107,7 @@ def test_steps_are_counted_and_each_is_an_update_by_equation_8():
     visits = [run.pair.visits(game, player).sum() for player in PLAYERS]
     assert run.settled.steps == 3 * visits[0] + visits[1]
     assert run.pair.manager_q[0] == pytest.approx([2.71 + 0.729 * 20, 20])
-    own = sweeps.Estimates(np.array([[1.0, 2.0], [5.0, -np.inf]]), np.zeros(2), np.zeros((1, 3)))
+    own = sweeps.Learned(np.array([[1.0, 2.0], [5.0, -np.inf]]), np.zeros(2), np.zeros((1, 3)))
     sweeps.learn(own, hg.Transition(0, 1, 4.0, 0.5, 1, -1), 0.25, 0)
     assert own.q[0, 1] == 2 + 0.25 * (4 + 0.5 * 5 - 2)
 

@@ -17,7 +17,7 @@ from hrl_games.storage.statistics import bootstrap
 
 
 @dataclass(frozen=True)
-class Row:
+class ConditionRow:
     """One condition. A median counts the seeds that never converge; `None` if half never do."""
 
     condition: str
@@ -86,8 +86,8 @@ def _median(group: Sequence[Trial], target: str) -> float | None:
     return median if math.isfinite(median) else None
 
 
-def _row(name: str, group: Sequence[Trial]) -> Row:
-    return Row(
+def _row(name: str, group: Sequence[Trial]) -> ConditionRow:
+    return ConditionRow(
         condition=name,
         seeds=len(group),
         greedy_return=float(np.median([trial.greedy_return for trial in group])),

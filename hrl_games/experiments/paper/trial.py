@@ -69,7 +69,9 @@ class Trial:
         return cells | {f"settled_{name}": getattr(self.settled, name, None) for name in names}
 
 
-class _Judge(NamedTuple):
+class _Yardsticks(NamedTuple):
+    """What all the trials on one game share."""
+
     checker: Checker
     optimum: float
     losses: Floats
@@ -102,32 +104,34 @@ def run_trial(
 ) -> tuple[Trial, Pair]:
     """The trial, and the pair that its episodes left, which is what a retraining starts from."""
     game = condition.game
-    judge = _judge(game)
-    manager, worker = _learners(condition, earlier, judge)
+    shared = _yardsticks(game)
+    manager, worker = _learners(condition, earlier, shared)
     # Following returns down to 49 takes longer, and only the "on" reading levels off there.
-    slack = _ROUND_OFF + (judge.optimum - PAPER_RETURN if condition.rule == "on" else 0)
-    leader = manager.bind(judge.manager)
-    watcher = watch(game, leader, worker.bind(judge.worker), judge.losses, episodes, slack, widest)
+    slack = _ROUND_OFF + (shared.optimum - PAPER_RETURN if condition.rule == "on" else 0)
+    manager_agent = manager.bind(shared.manager)
+    watcher = watch(
+        game, manager_agent, worker.bind(shared.worker), shared.losses, episodes, slack, widest
+    )
     trainer = Trainer(
-        game, manager=_Bound(leader), worker=_Bound(watcher), max_steps=MAX_STEPS, seed=seed
+        game, manager=_Bound(manager_agent), worker=_Bound(watcher), max_steps=MAX_STEPS, seed=seed
     )
     trainer.play(episodes)
     pair = trainer.pair()
-    examination = judge.checker.examine(pair)
+    examination = shared.checker.examine(pair)
     greedy = examination.greedy_return(MAX_STEPS)
-    watcher.shortfalls[episodes] = judge.optimum - greedy
+    watcher.shortfalls[episodes] = shared.optimum - greedy
     # Untrained tables tie everywhere, which is slow to follow, and a later failure makes it moot.
     last_failure = np.flatnonzero(watcher.shortfalls > slack).max(initial=0)
     if np.isnan(watcher.shortfalls[last_failure:]).any():
         return run_trial(condition, seed, episodes, earlier, 16 * widest)
-    trainer.agents["worker"], trainer.checker = watcher.worker, judge.checker
+    trainer.agents["worker"], trainer.checker = watcher.worker, shared.checker
     trial = Trial(
         condition=condition.name,
         seed=seed,
         converged_at=stays_from(watcher.shortfalls <= _ROUND_OFF),
         reached_49_at=stays_from(watcher.shortfalls <= slack) if condition.rule == "on" else None,
         greedy_return=greedy,
-        optimal_return=judge.optimum,
+        optimal_return=shared.optimum,
         value=examination.value.manager,
         optimal_value=_is_optimal(examination),
         nash_start=examination.holds("nash.start"),
@@ -138,7 +142,7 @@ def run_trial(
     return trial, pair
 
 
-def _learners(condition: Condition, earlier: Pair | None, judge: _Judge) -> list[Learner]:
+def _learners(condition: Condition, earlier: Pair | None, shared: _Yardsticks) -> list[Learner]:
     """Those that a sweep would build for this task, after one that ended with `earlier`."""
     point, handed = condition.point, {}
     if condition.after and earlier:
@@ -147,7 +151,7 @@ def _learners(condition: Condition, earlier: Pair | None, judge: _Judge) -> list
     with scratch_folder() as scratch:
         write_files(scratch, files)
         settings = anchored(settings, scratch)
-        seats = judge.manager, judge.worker
+        seats = shared.manager, shared.worker
         return [build_learner(settings.seat(seat.player), seat) for seat in seats]
 
 
@@ -174,8 +178,8 @@ def stays_from(good: Bools) -> int | None:
 
 
 @cache
-def _judge(game: FeudalGame) -> _Judge:
-    return _Judge(
+def _yardsticks(game: FeudalGame) -> _Yardsticks:
+    return _Yardsticks(
         Checker(game, budget=0),
         optimal_return(game.world, MAX_STEPS),
         action_losses(game, MAX_STEPS),

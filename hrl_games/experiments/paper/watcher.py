@@ -39,7 +39,7 @@ class Frontier(NamedTuple):
         return row, mass
 
 
-class Choices(NamedTuple):
+class GreedyRows(NamedTuple):
     """The greedy choices in the rows that were read. While they stand, so does the return."""
 
     table: Table
@@ -50,7 +50,7 @@ class Choices(NamedTuple):
     size: Ints
 
     @classmethod
-    def of(cls, agent: Any) -> "Choices":
+    def of(cls, agent: Any) -> "GreedyRows":
         table = getattr(agent, "core", agent).table
         ties, rows = np.zeros((2, len(table.values)), np.int64)
         return cls(table, np.zeros(table.values.shape, bool), ties, rows, np.zeros(1, np.int64))
@@ -83,8 +83,8 @@ class Watcher(NamedTuple):
     """Sits in the worker's seat, passes everything on to `worker`, and fills `shortfalls`."""
 
     worker: Agent
-    goals: Choices
-    actions: Choices
+    goals: GreedyRows
+    actions: GreedyRows
     rules: Rules
     losses: Floats
     """[max_steps, S * A] How much of the optimal return each action gives up at each step."""
@@ -169,5 +169,5 @@ def watch(
     shape = (2, Seat(game, "worker").n_observations)
     frontier = Frontier(np.zeros(shape), np.zeros(shape, np.int64), np.zeros(2, np.int64))
     rules, shortfalls = make_rules(game, len(losses)), np.full(episodes + 1, np.inf)
-    goals, actions = Choices.of(manager), Choices.of(worker)
+    goals, actions = GreedyRows.of(manager), GreedyRows.of(worker)
     return Watcher(worker, goals, actions, rules, losses, frontier, limit, widest, shortfalls)

@@ -19,7 +19,7 @@ _SHORTFALL_WEIGHT = 4.0
 """A state's worst goal by the Q-table has its priority divided by 1 plus this."""
 
 
-class Commitments(NamedTuple):
+class Contenders(NamedTuple):
     best: Ints
     """[S]"""
     held: Ints
@@ -34,7 +34,7 @@ class Commitments(NamedTuple):
     """How many commitments differ from any one in a single state."""
 
     @classmethod
-    def create(cls, seat: Seat) -> "Commitments":
+    def create(cls, seat: Seat) -> "Contenders":
         best, held, former = (np.zeros(seat.n_observations, np.int64) for _ in range(3))
         n_changes = int(seat.allowed.sum()) - seat.n_observations
         tries, given_up = np.zeros(seat.shape, np.int64), np.zeros(seat.shape, bool)

@@ -14,7 +14,7 @@ from hrl_games.compiled.machine import unsigned
 from hrl_games.core.arrays import Floats, Ints, whole_number
 from hrl_games.core.errors import LearnerError
 from hrl_games.game.pair import greedy_policy
-from hrl_games.learners.leading.commitments import Commitments
+from hrl_games.learners.leading.commitments import Contenders
 from hrl_games.learners.leading.earnings import Earnings
 from hrl_games.learners.leading.trials import Trials, stint_length
 from hrl_games.learners.protocol import Agent, Seat, Transition, read_only
@@ -119,7 +119,7 @@ class Leader(QLearning):
         return LeaderAgent(
             self.q_agent(seat),
             Earnings.create(seat.n_observations),
-            Trials.create(Commitments.create(seat)),
+            Trials.create(Contenders.create(seat)),
             int(warm_up),
             int(self.stint),
             np.zeros(1, _PROGRESS),

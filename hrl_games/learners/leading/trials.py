@@ -13,7 +13,7 @@ from numpy.random import Generator
 
 from hrl_games.compiled.jit import inlined
 from hrl_games.core.arrays import Floats
-from hrl_games.learners.leading.commitments import Commitments
+from hrl_games.learners.leading.commitments import Contenders
 from hrl_games.learners.tables import Table
 
 # Lengths, in stints.
@@ -60,7 +60,7 @@ def stint_length(first_length: int, episode: int) -> int:
 
 
 class Trials(NamedTuple):
-    commitments: Commitments
+    commitments: Contenders
     means: Any
     """[5] A `_MEAN` of the estimates of the best commitment, the held one, the former best and the
     first, and of one estimate's variance."""
@@ -68,7 +68,7 @@ class Trials(NamedTuple):
     """[1] A `_PROGRESS`."""
 
     @classmethod
-    def create(cls, commitments: Commitments) -> "Trials":
+    def create(cls, commitments: Contenders) -> "Trials":
         return cls(commitments, np.zeros(5, _MEAN), np.zeros(1, _PROGRESS))
 
     def begin(self, table: Table, rng: Generator) -> None:
@@ -121,7 +121,7 @@ class Trials(NamedTuple):
             self.commitments.withdraw()
             progress["judged_at"], progress["age"] = 0, 0
             progress["losses"] += 1
-            progress["pause"] = 1 + int(self.sweeps() * self.sweeps())
+            progress["pause"] = 1 + int(self.tries_per_change() * self.tries_per_change())
         else:
             progress["judged_at"] *= 2
         self.forget(_HELD)
@@ -142,17 +142,17 @@ class Trials(NamedTuple):
         progress["pause"] = max(progress["pause"] - 1, -1)
         busy = progress["judged_at"] > 0 or progress["pause"] >= 0 or progress["slump"] > 0
         # Once the quick trials are used up, there is time for a slower worker.
-        length = _TRIAL if self.sweeps() < 1 else 2 * _TRIAL
+        length = _TRIAL if self.tries_per_change() < 1 else 2 * _TRIAL
         if busy or stint % _CYCLE + length > _CYCLE - _REST:
             return
         if not self.means[_FIRST]["count"]:
             self.copy(_BEST, _FIRST)
         if self.commitments.propose(table, occupancy, rng):
-            doublings = int(rng.random() * min(1 + self.sweeps(), 4.0))
+            doublings = int(rng.random() * min(1 + self.tries_per_change(), 4.0))
             progress["age"], progress["judged_at"], progress["length"] = 0, 2 << doublings, length
 
-    def sweeps(self) -> float:
-        """How many trials the best commitment has won, for each change of one state."""
+    def tries_per_change(self) -> float:
+        """How many trials have lost to the best commitment, per possible change of one state."""
         losses: int = self.progress[0]["losses"]
         return losses / max(self.commitments.n_changes, 1)
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.random import Generator
 
 from hrl_games.core.arrays import Bools, Floats, Ints
-from hrl_games.training.settling.sweeps import ARRIVALS, MOVED, REWARDS, Estimates
+from hrl_games.training.settling.sweeps import ARRIVALS, MOVED, REWARDS, Learned
 
 _TIE = 1e-12
 """The share of a value within which choices tie, after an exact turn."""
@@ -62,8 +62,8 @@ class Settler:
         sweeps = np.arange(self.turn_sweeps, min(self.turn_sweeps + most, self._length))
         return self._step_size(sweeps)
 
-    def estimates(self, sweeps: int) -> Estimates:
-        return Estimates(self.q, self.variance, np.zeros((sweeps, 3)))
+    def learned(self, sweeps: int) -> Learned:
+        return Learned(self.q, self.variance, np.zeros((sweeps, 3)))
 
     def take_in(self, tallies: Floats) -> None:
         """Note what some sweeps brought."""

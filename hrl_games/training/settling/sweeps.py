@@ -31,7 +31,7 @@ _MEMORY = 0.1
 MOVED, REWARDS, ARRIVALS = range(3)
 
 
-class Estimates(NamedTuple):
+class Learned(NamedTuple):
     """All that one player changes as it learns."""
 
     q: Floats
@@ -43,7 +43,7 @@ class Estimates(NamedTuple):
 
 
 @inlined
-def learn(own: Estimates, transition: Transition, step_size: float, sweep: int) -> None:
+def learn(own: Learned, transition: Transition, step_size: float, sweep: int) -> None:
     """Eq. 8."""
     row, column, best = transition.observation, transition.action, -float("inf")
     for action in range(own.q.shape[1]):
@@ -60,7 +60,7 @@ def learn(own: Estimates, transition: Transition, step_size: float, sweep: int) 
 
 @kernel
 def worker_sweeps(
-    rules: Rules, starts: Bools, worker: Estimates, step_sizes: Floats, goals: Ints, rng: Generator
+    rules: Rules, starts: Bools, worker: Learned, step_sizes: Floats, goals: Ints, rng: Generator
 ) -> int:
     """Try each action for one step at each of `starts` [S, G, T]. Returns the steps taken.
 
@@ -85,7 +85,7 @@ def worker_sweeps(
 def manager_sweeps(
     rules: Rules,
     starts: Bools,
-    manager: Estimates,
+    manager: Learned,
     step_sizes: Floats,
     actions: Ints,
     rng: Generator,

@@ -76,9 +76,9 @@ class Turns:
         most = max(1, _BATCH_STEPS // int(self._sweep_steps[player]))
         step_sizes = own.step_sizes(most)
         sweeps = manager_sweeps if player == "manager" else worker_sweeps
-        estimates, policy = own.estimates(len(step_sizes)), self.settlers[other].choices
-        self.steps += sweeps(self._rules, starts, estimates, step_sizes, policy, self.rng)
-        own.take_in(estimates.tallies)
+        learned, policy = own.learned(len(step_sizes)), self.settlers[other].choices
+        self.steps += sweeps(self._rules, starts, learned, step_sizes, policy, self.rng)
+        own.take_in(learned.tallies)
         if not own.has_finished():
             return
         if player == "worker":
