@@ -5,8 +5,6 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from tabulate import tabulate
-
 from hrl_games.analysis.checks.check import Checker
 from hrl_games.analysis.checks.commitments.search import work_budget
 from hrl_games.analysis.solvers.commitment import Commitment, best_commitment
@@ -15,6 +13,7 @@ from hrl_games.analysis.solvers.judge import Equilibrium
 from hrl_games.core.arrays import instance, whole_number
 from hrl_games.core.errors import InputError
 from hrl_games.experiments.games import design_games
+from hrl_games.experiments.markdown import markdown_table
 from hrl_games.game.defaults import DESIGNS, default_game
 from hrl_games.game.game import FeudalGame
 from hrl_games.storage.settings.model import Settings
@@ -64,7 +63,7 @@ class Comparison(dict[str, Appraisal]):
         header = ["design", "goals", "period", "flat optimum", "best equilibrium"]
         header += ["worst equilibrium", "best commitment", "cost of the hierarchy"]
         rows = [[name, *_cells(appraisal)] for name, appraisal in self.items()]
-        return tabulate(rows, header, "github", disable_numparse=True)
+        return markdown_table(header, rows)
 
 
 def compare_designs(

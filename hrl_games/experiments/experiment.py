@@ -96,7 +96,7 @@ class Experiment:
         seeks_nash = all(getattr(one, "seeks_nash", True) for one in self._learners.values())
         self.plan = plan_of(settings.training, not trainer.why_cannot_settle(), seeks_nash)
         note = trainer.why_manager_cannot_learn()
-        if note and takes_schedules(settings.manager.learner or "q"):
+        if note and takes_schedules(settings.manager.learner):
             raise InputError(note)
         trainer.checker = Checker(game, **settings.check.given("audit"))
         settings = settings.changed(
@@ -177,6 +177,6 @@ def _without_preset(settings: Settings, game: FeudalGame) -> Settings:
         for player in PLAYERS
     }
     # Its step sizes mean nothing to a frozen player or to a user's own learner.
-    seats = {p: seats[p] for p in PLAYERS if takes_schedules(settings.seat(p).learner or "q")}
+    seats = {p: seats[p] for p in PLAYERS if takes_schedules(settings.seat(p).learner)}
     defaults = dotted({"training": arguments, **seats})
     return settings.with_defaults(defaults).changed({"preset": None})

@@ -26,7 +26,8 @@ def build_learner(settings: SeatSettings, seat: Seat) -> Learner:
     options = settings.given(
         "learner", "options", "step_size", "epsilon", "temperature", *START_KEYS
     )
-    name = settings.learner or "q"
+    name = settings.learner
+    assert name is not None
     with blaming(seat.player):
         if isinstance(settings.features, str) and ":" in settings.features:
             options["features"] = imported("features", settings.features)
@@ -80,8 +81,10 @@ def with_own_options(settings: Settings) -> Settings:
     return settings
 
 
-def takes_schedules(name: str) -> bool:
-    """Whether the learner `name` is known to have the options of `QLearning`."""
+def takes_schedules(name: str | None) -> bool:
+    """Whether the learner `name` is known to have the options of `QLearning`. Each default has."""
+    if name is None:
+        return True
     return name in LEARNERS and issubclass(pkgutil.resolve_name(LEARNERS[name]), QLearning)
 
 

@@ -13,13 +13,13 @@ from numpy.random import Generator
 
 from hrl_games.compiled.machine import unsigned
 from hrl_games.core.arrays import Bools, Floats, Ints
-from hrl_games.core.errors import LearnerError
 from hrl_games.game.observations import worker_observation, worker_point
 from hrl_games.game.rules import Rules, after_step, make_rules, step_discount, worker_pay
 from hrl_games.learners.defaults import Defaults, all_goals_defaults
 from hrl_games.learners.protocol import Agent, Seat, Transition, read_only
 from hrl_games.learners.q_learning import QAgent, QLearning, td_error
 from hrl_games.learners.schedules import StepSizes
+from hrl_games.learners.seating import require_seat
 from hrl_games.learners.sharing import Rows, seat_through
 from hrl_games.learners.tables import make_table
 
@@ -110,8 +110,7 @@ class AllGoalsQ(QLearning):
         return all_goals_defaults(seat, has_features=self.features is not None)
 
     def bind(self, seat: Seat) -> Agent:
-        if seat.player != "worker":
-            raise LearnerError("AllGoalsQ fits only the worker's seat, not the manager's")
+        require_seat("AllGoalsQ", "worker", seat)
         game, schedule = seat.game, self.step_schedule(seat)
         seen, rows = seat_through(self.features, seat)
         counted = seen.shape if rows.are_shared() else (game.n_states, game.n_actions)

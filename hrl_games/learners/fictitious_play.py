@@ -16,7 +16,8 @@ from hrl_games.core.arrays import Floats, Ints, real_number
 from hrl_games.core.errors import InputError
 from hrl_games.learners.defaults import Defaults
 from hrl_games.learners.exploration import EpsilonGreedy
-from hrl_games.learners.protocol import Agent, Seat, Transition, read_only
+from hrl_games.learners.mixing import Mixing
+from hrl_games.learners.protocol import Agent, Seat, Transition
 from hrl_games.learners.q_learning import QAgent, QLearning
 from hrl_games.learners.schedules import Schedule, StepSizes, as_schedule
 from hrl_games.learners.tables import policy_action
@@ -29,7 +30,7 @@ _POLICY_STEP = Schedule(1, 3, 1)
 _ANTICIPATION = Schedule(1, 300, 0.3)
 
 
-class FictitiousAgent(NamedTuple):
+class _FictitiousFields(NamedTuple):
     core: QAgent
     chances: Floats
     """[observations, actions] The policy."""
@@ -41,9 +42,8 @@ class FictitiousAgent(NamedTuple):
     """[observations, 1] The chance of following the table, by the turns taken there."""
     memory: float
 
-    def start_episode(self, episode: int) -> None:
-        self.core.start_episode(episode)
 
+class FictitiousAgent(_FictitiousFields, Mixing):
     def act(self, observation: int, rng: Generator) -> int:
         if rng.random() < self.anticipation.take(observation, 0):
             return self.core.act(observation, rng)
@@ -56,21 +56,10 @@ class FictitiousAgent(NamedTuple):
         updates, best = self.policy_steps.visits[row, 0], table.greedy(row, rng)
         self.last_best[row, best] = updates
         # An average alone would never quite drop an early mistake, and so never become pure.
-        oldest, others = (1 - self.memory) * updates, 0.0
-        self.chances[row, best] = 0.0
+        oldest = (1 - self.memory) * updates
         for action in range(table.width()):
             self.chances[row, action] *= kept if self.last_best[row, action] >= oldest else 0.0
-            others += self.chances[row, action]
-        self.chances[row, best] = max(1 - others, 0.0)
-
-    def q_table(self) -> Floats:
-        return self.core.q_table()
-
-    def policy(self) -> Floats:
-        return read_only(self.chances)
-
-    def visits(self) -> Ints:
-        return self.core.visits()
+        self.give_the_rest(row, best)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

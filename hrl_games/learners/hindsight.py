@@ -13,12 +13,12 @@ from numpy.random import Generator
 
 from hrl_games.compiled.machine import unsigned
 from hrl_games.core.arrays import Floats, Ints, whole_number
-from hrl_games.core.errors import LearnerError
 from hrl_games.game.relabelling import Aims, epoch_under
 from hrl_games.game.rules import Rules, is_allowed, make_rules
 from hrl_games.learners.defaults import HINDSIGHT, Defaults, seat_defaults
 from hrl_games.learners.protocol import Agent, PathTransition, Seat, Transition
 from hrl_games.learners.q_learning import QAgent, QLearning
+from hrl_games.learners.seating import require_seat
 from hrl_games.learners.sharing import Rows, seat_through
 
 _MOST = 10**9
@@ -87,8 +87,7 @@ class HindsightQ(QLearning):
         return seat_defaults(seat, HINDSIGHT)
 
     def bind(self, seat: Seat) -> Agent:
-        if seat.player != "manager":
-            raise LearnerError("HindsightQ fits only the manager's seat, not the worker's")
+        require_seat("HindsightQ", "manager", seat)
         game, (seen, rows) = seat.game, seat_through(self.features, seat)
         return HindsightAgent(
             self.q_agent(seen),

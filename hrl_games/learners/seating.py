@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from hrl_games.core.errors import LearnerError
+from hrl_games.game.game import Player
 from hrl_games.game.pair import forbidden_last
 from hrl_games.learners.protocol import Agent, Learner, Seat
 
@@ -27,6 +28,12 @@ def seat_learner(learner: Learner, seat: Seat) -> Agent:
             f"which lacks these methods: {', '.join(missing)}"
         )
     return agent
+
+
+def require_seat(name: str, player: Player, seat: Seat) -> None:
+    """Refuse to put the learner `name` in any seat but `player`'s."""
+    if seat.player != player:
+        raise LearnerError(f"{name} fits only the {player}'s seat, not the {seat.player}'s")
 
 
 def agent_arrays(agent: Agent, seat: Seat) -> dict[str, Any]:

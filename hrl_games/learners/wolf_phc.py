@@ -9,10 +9,11 @@ from typing import NamedTuple
 
 from numpy.random import Generator
 
-from hrl_games.core.arrays import Floats, Ints, real_number
+from hrl_games.core.arrays import Floats, real_number
 from hrl_games.core.errors import InputError
 from hrl_games.learners.exploration import Boltzmann
-from hrl_games.learners.protocol import Agent, Seat, Transition, read_only
+from hrl_games.learners.mixing import Mixing
+from hrl_games.learners.protocol import Agent, Seat, Transition
 from hrl_games.learners.q_learning import QAgent, QLearning
 from hrl_games.learners.schedules import Schedule, StepSizes, as_schedule
 from hrl_games.learners.tables import policy_action, random_action
@@ -20,7 +21,7 @@ from hrl_games.learners.tables import policy_action, random_action
 _POLICY_STEP = Schedule(0.1, 100, 1)
 
 
-class WolfAgent(NamedTuple):
+class _WolfFields(NamedTuple):
     core: QAgent
     chances: Floats
     averages: Floats
@@ -28,9 +29,8 @@ class WolfAgent(NamedTuple):
     """[observations, 1] The policy's steps while winning."""
     losing_ratio: float
 
-    def start_episode(self, episode: int) -> None:
-        self.core.start_episode(episode)
 
+class WolfAgent(_WolfFields, Mixing):
     def act(self, observation: int, rng: Generator) -> int:
         table = self.core.table
         if self.core.explorer.explores(rng):  # type: ignore[union-attr]  # never Boltzmann
@@ -48,21 +48,9 @@ class WolfAgent(NamedTuple):
                 self.averages[row, action] += weight * gap
                 lead += gap * table.values[row, action]
         cut = (climb if lead > 0 else climb * self.losing_ratio) / max(table.n_allowed(row) - 1, 1)
-        best, others = table.greedy(row, rng), 0.0
-        self.chances[row, best] = 0.0
         for action in range(table.width()):
             self.chances[row, action] = max(self.chances[row, action] - cut, 0.0)
-            others += self.chances[row, action]
-        self.chances[row, best] = max(1 - others, 0.0)
-
-    def q_table(self) -> Floats:
-        return self.core.q_table()
-
-    def policy(self) -> Floats:
-        return read_only(self.chances)
-
-    def visits(self) -> Ints:
-        return self.core.visits()
+        self.give_the_rest(row, table.greedy(row, rng))
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

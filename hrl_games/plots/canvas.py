@@ -24,6 +24,11 @@ def literal(text: object) -> str:
     return str(text).replace("$", r"\$")
 
 
+def count_label(by_steps: bool) -> str:
+    """The label of an axis along which a run goes on."""
+    return "steps of the world" if by_steps else "episode"
+
+
 def save_figure(figure: Figure, path: str | Path) -> None:
     """Write `figure` whole or not at all, in the format of the path's suffix."""
     write_file(

@@ -11,13 +11,13 @@ from hrl_games.analysis.checks.tolerance import DEFAULT_TOLERANCE
 from hrl_games.core.arrays import Floats, finite_array, instance
 from hrl_games.core.errors import InputError
 from hrl_games.game.game import PLAYERS
-from hrl_games.plots.canvas import canvas, literal
+from hrl_games.plots.canvas import canvas, count_label, literal
+from hrl_games.plots.resampling import on_one_grid, spread_indices
 from hrl_games.storage.statistics import mean_band, moving_average
 from hrl_games.training.history import Measurement
 from hrl_games.training.settling.stopping import Settled
 
 _MOST_POINTS = 2000
-_UNITS = {False: "episode", True: "steps of the world"}
 _COLUMNS: dict[str, Any] = {"ncols": 2, "fontsize": "x-small", "frameon": False}
 _RELATIVE = [
     ("relative_gap", "from the start", "-", "C0"),
@@ -59,7 +59,7 @@ def plot_learning(
         else:
             own = lengths.get(label) if isinstance(lengths, Mapping) else lengths
             counts, curves = _by_steps(runs, own, window)
-        shown = np.linspace(0, curves.shape[1] - 1, min(curves.shape[1], _MOST_POINTS), dtype=int)
+        shown = spread_indices(curves.shape[1], _MOST_POINTS)
         x, curves = counts[shown], curves[:, shown]
         style = ("-", "--", ":", "-.")[number // 10 % 4]  # the colours repeat after ten
         (line,) = axes.plot(x, curves.mean(axis=0), style, linewidth=1.4)
@@ -78,7 +78,8 @@ def plot_learning(
     elif lines:
         axes.legend(lines, labels, loc="best", fontsize="small")
     axes.set(
-        xlabel=_UNITS[lengths is not None], ylabel=f"reward per episode (mean of the last {window})"
+        xlabel=count_label(lengths is not None),
+        ylabel=f"reward per episode (mean of the last {window})",
     )
     axes.margins(x=0)
     axes.grid(alpha=0.25)
@@ -123,7 +124,7 @@ def plot_gaps(
     axes.set_yscale("symlog", linthresh=floor)
     unit = "relative gap (1 is 100%)" if relative else "reward units"
     axes.set(
-        xlabel=_UNITS[bool(by_steps)], ylabel=unit, ylim=(-floor / 4, 2 * max(largest or 1, floor))
+        xlabel=count_label(by_steps), ylabel=unit, ylim=(-floor / 4, 2 * max(largest or 1, floor))
     )
     axes.legend(loc="upper left", bbox_to_anchor=(1, 1), fontsize="small")
     axes.grid(alpha=0.25)
@@ -156,13 +157,8 @@ def _by_steps(runs: Any, lengths: Any, window: int) -> tuple[Floats, Floats]:
     if not all(map(len, runs)):
         return np.empty(0), np.empty((len(runs), 0))
     ends = [finite_array("lengths", each).cumsum() for each in lengths]
-    first, last = max(at[0] for at in ends), min(at[-1] for at in ends)
-    steps = np.unique(np.concatenate(ends))
-    steps = steps[(steps >= first) & (steps <= last)]
-    steps = steps[np.linspace(0, len(steps) - 1, min(len(steps), _MOST_POINTS), dtype=int)]
-    averages = (moving_average(_stacked(run), window)[0] for run in runs)
-    latest = (np.searchsorted(at, steps, "right") - 1 for at in ends)
-    return steps, np.array([y[place] for y, place in zip(averages, latest, strict=True)])
+    averages = [moving_average(_stacked(run), window)[0] for run in runs]
+    return on_one_grid(list(zip(ends, averages, strict=True)), _MOST_POINTS)
 
 
 def _listed(runs: Any) -> Any:

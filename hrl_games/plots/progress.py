@@ -11,7 +11,8 @@ from matplotlib.ticker import EngFormatter
 
 from hrl_games.core.arrays import Floats, instance
 from hrl_games.core.errors import InputError, TooLargeError
-from hrl_games.plots.canvas import literal
+from hrl_games.plots.canvas import count_label, literal
+from hrl_games.plots.resampling import on_one_grid
 from hrl_games.plots.sweeps import MOST_CURVES, labels_on
 from hrl_games.storage.settings.grid import axes_of
 from hrl_games.storage.settings.schema import require_choice
@@ -55,7 +56,8 @@ def plot_sweep_progress(sweep: SavedSweep, metric: str = "manager_value") -> Fig
         points = [number for number in runs if places[number][0] == panel]
         for number in points:
             line = places[number][1]
-            curves = _on_one_grid(list(runs[number].values()), logarithmic)
+            seeds = [tuple(np.array(run, float).T) for run in runs[number].values()]
+            curves = on_one_grid(seeds, _MOST_POINTS, least=1 if logarithmic else 0)
             legend[line] = _draw(axes, *curves, lines.index(line))
         rows = [row for row in sweep.rows if row["point"] in points and row["status"] == "done"]
         if metric == "manager_value" and (optimum := _shared_optimum(rows)) is not None:
@@ -69,7 +71,7 @@ def plot_sweep_progress(sweep: SavedSweep, metric: str = "manager_value") -> Fig
         axes.margins(x=0)
         axes.grid(alpha=0.25)
     for axes in grid[-_ACROSS:]:
-        axes.set_xlabel("steps of the world" if unit == "steps" else "episode")
+        axes.set_xlabel(count_label(unit == "steps"))
     figure.suptitle(f"{_TITLES.get(metric, metric)}: median and middle half of the seeds")
     if names := [name for name in (*lines, "flat optimum") if name and name in legend]:
         figure.legend(
@@ -111,18 +113,6 @@ def _figure(panels: int) -> tuple[Figure, list[Axes]]:
     size = (max(3.6 * columns, 7.5), max(2.7 * rows + 0.8, 4.4))
     figure = Figure(figsize=size, layout="constrained")
     return figure, [figure.add_subplot(rows, columns, 1 + number) for number in range(panels)]
-
-
-def _on_one_grid(
-    runs: Sequence[Sequence[tuple[int, float]]], logarithmic: bool
-) -> tuple[Floats, Floats]:
-    """Counts [N] that all `runs` cover, and each one's latest measurement there [runs, N]."""
-    curves = [np.array(run, float).T for run in runs]
-    counts = np.unique(np.concatenate([at for at, _ in curves]))
-    first, last = max(at[0] for at, _ in curves), min(at[-1] for at, _ in curves)
-    counts = counts[(counts >= max(first, logarithmic)) & (counts <= last)]
-    counts = counts[np.linspace(0, len(counts) - 1, min(len(counts), _MOST_POINTS), dtype=int)]
-    return counts, np.array([y[np.searchsorted(at, counts, "right") - 1] for at, y in curves])
 
 
 def _draw(axes: Axes, counts: Floats, values: Floats, number: int) -> Any:

@@ -1,9 +1,8 @@
 """The study's summary as Markdown."""
 
-from collections.abc import Iterable, Sequence
 from typing import Any
 
-from tabulate import tabulate
+from hrl_games.experiments.markdown import markdown_table
 
 _NOTES = """\
 A run has converged at the first episode from which its exact greedy return stays optimal. Medians
@@ -57,7 +56,7 @@ def _beside_the_paper(summary: dict[str, Any]) -> str:
         column("on", "median_episodes_to_49"),
     )
     header = ("median", "the paper", "enter, to the optimum", "on, to 49")
-    return _table(header, zip(labels, paper, *ours, strict=True))
+    return markdown_table(header, zip(labels, paper, *ours, strict=True))
 
 
 def _conditions(summary: dict[str, Any]) -> str:
@@ -73,7 +72,7 @@ def _conditions(summary: dict[str, Any]) -> str:
         )
         for row in summary["conditions"]
     ]
-    return _table((*header, "optimal value", "Nash", "Stackelberg"), rows)
+    return markdown_table((*header, "optimal value", "Nash", "Stackelberg"), rows)
 
 
 def _settled(summary: dict[str, Any]) -> str:
@@ -87,7 +86,7 @@ def _settled(summary: dict[str, Any]) -> str:
         for row in summary["settled"]
     ]
     header = ("condition", "seeds", "Definition 1", "optimal value", "Stackelberg", "least value")
-    return _table((*header, "median steps", "most steps"), rows)
+    return markdown_table((*header, "median steps", "most steps"), rows)
 
 
 def _distances(summary: dict[str, Any]) -> str:
@@ -100,7 +99,9 @@ def _distances(summary: dict[str, Any]) -> str:
         )
         for row in summary["distances"]
     ]
-    return _table(("game", "player", *summary["distances"][0]["medians"], "separate / equal"), rows)
+    return markdown_table(
+        ("game", "player", *summary["distances"][0]["medians"], "separate / equal"), rows
+    )
 
 
 def _settings(summary: dict[str, Any]) -> str:
@@ -127,7 +128,7 @@ def _settings(summary: dict[str, Any]) -> str:
         if (learner := summary["settings"][name].get(player))
     ]
     header = ("learner", "step size at n visits", "epsilon at n episodes", "initial value")
-    return _table(header, rows)
+    return markdown_table(header, rows)
 
 
 def _count(episodes: float | None) -> str:
@@ -139,7 +140,3 @@ def _estimate(estimate: dict[str, Any], style: str) -> str:
     if value is None:
         return "-"
     return f"{value:{style}}" + ("" if low is None else f" ({low:{style}} to {high:{style}})")
-
-
-def _table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    return tabulate(rows, header, "github", disable_numparse=True)

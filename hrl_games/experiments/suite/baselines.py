@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-from tabulate import tabulate
 
 from hrl_games.analysis.checks.check import Checker
 from hrl_games.analysis.checks.commitments.reply import Reply
@@ -15,6 +14,7 @@ from hrl_games.analysis.solvers.equilibrium import SolveError
 from hrl_games.analysis.solvers.judge import Equilibrium
 from hrl_games.core.arrays import Floats
 from hrl_games.experiments.comparison import DEFAULT_BUDGET, thorough_solver
+from hrl_games.experiments.markdown import markdown_table
 from hrl_games.game.game import FeudalGame
 from hrl_games.game.suite.games import full_names, suite_game
 
@@ -55,7 +55,7 @@ class BaselineTable(dict[str, Baselines]):
     def __str__(self) -> str:
         header = ["game", "states", "goals", "flat optimum", "constant manager", "random manager"]
         rows = [[name, *map(_cell, row.values())] for name, row in self.to_dict().items()]
-        return tabulate(rows, [*header, "best equilibrium"], "github", disable_numparse=True)
+        return markdown_table([*header, "best equilibrium"], rows)
 
 
 def suite_baselines(

@@ -4,8 +4,7 @@ import math
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from tabulate import tabulate
-
+from hrl_games.experiments.markdown import markdown_table
 from hrl_games.storage.statistics import Estimate, bootstrap, median
 from hrl_games.storage.sweep_folder import SavedSweep
 from hrl_games.storage.tables import Row, flat_optimum_of
@@ -28,7 +27,7 @@ class Standings:
 
     def __str__(self) -> str:
         header = ["game", "flat optimum", "learners", "reached", *_ESTIMATES.values()]
-        return tabulate(map(_cells, self.rows), header, "github", disable_numparse=True)
+        return markdown_table(header, map(_cells, self.rows))
 
 
 def steps_to_near(history: Iterable[Measurement], optimum: float) -> float:

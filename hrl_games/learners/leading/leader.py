@@ -12,13 +12,13 @@ from numpy.random import Generator
 
 from hrl_games.compiled.machine import unsigned
 from hrl_games.core.arrays import Floats, Ints, whole_number
-from hrl_games.core.errors import LearnerError
 from hrl_games.game.pair import greedy_policy
 from hrl_games.learners.leading.commitments import Contenders
 from hrl_games.learners.leading.earnings import Earnings
 from hrl_games.learners.leading.trials import Trials, stint_length
 from hrl_games.learners.protocol import Agent, Seat, Transition, read_only
 from hrl_games.learners.q_learning import QAgent, QLearning
+from hrl_games.learners.seating import require_seat
 
 _MOST_EPISODES = 10**9
 _PROGRESS = np.dtype(
@@ -113,8 +113,7 @@ class Leader(QLearning):
         whole_number("stint", self.stint, 1, _MOST_EPISODES)
 
     def agent_for(self, seat: Seat) -> Agent:
-        if seat.player != "manager":
-            raise LearnerError("Leader fits only the manager's seat, not the worker's")
+        require_seat("Leader", "manager", seat)
         warm_up = max(200, seat.allowed.sum() // 2) if self.warm_up is None else self.warm_up
         return LeaderAgent(
             self.q_agent(seat),
