@@ -59,11 +59,11 @@ from .game.suite.games import suite_game as suite_game
 from .game.terms import ByOutcome as ByOutcome
 from .learners.all_goals import AllGoalsQ as AllGoalsQ
 from .learners.choice import default_learner as default_learner
-from .learners.choice import flat_learner as flat_learner
 from .learners.double_q import DoubleQ as DoubleQ
 from .learners.exploration import Boltzmann as Boltzmann
 from .learners.exploration import EpsilonGreedy as EpsilonGreedy
 from .learners.fictitious_play import FictitiousPlay as FictitiousPlay
+from .learners.flat import flat_learner as flat_learner
 from .learners.frozen import Frozen as Frozen
 from .learners.hindsight import HindsightQ as HindsightQ
 from .learners.leading.leader import Leader as Leader

@@ -1,15 +1,20 @@
 """`hrl-games compare`."""
 
 import math
-import signal
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from hrl_games.cli.options import AcceptEdits, Json, Trusted, consent
-from hrl_games.cli.output import clean_stdout, note, print_json, progress_bar
-from hrl_games.cli.sweep import Scheduler, Workers, exit_if_any_failed, require_one_backend
+from hrl_games.cli.output import clean_stdout, print_json
+from hrl_games.cli.sweeping import (
+    Scheduler,
+    Workers,
+    exit_if_any_failed,
+    require_one_backend,
+    stoppable_runs,
+)
 
 _LEGEND = """
 Steps are the median until the manager's greedy value lacks at most a tenth of the flat optimum's
@@ -51,7 +56,6 @@ def compare(
     It prints a table, and writes curves and CSV files. The exit status is 1 if any run failed.
     """
     with clean_stdout():
-        from hrl_games.experiments.interrupts import on_stop_signals
         from hrl_games.experiments.suite import compare as comparing
         from hrl_games.storage.claims import fresh_folder
         from hrl_games.storage.settings.grid import points_of
@@ -63,24 +67,20 @@ def compare(
         typed = {"learners": [name for text in learners for name in text.split("+")]}
         allowed = consent([point.settings for point in points], typed, trust)
         out = out or fresh_folder("runs", "compare")
-        try:
-            with on_stop_signals(signal.default_int_handler), progress_bar("runs") as show:
-                standings = comparing.compare(
-                    learners,
-                    out,
-                    games=games,
-                    seeds=seeds,
-                    steps=steps,
-                    curve=curve,
-                    workers=workers,
-                    executor=scheduler,
-                    trust=allowed,
-                    progress=show,
-                    accept_edits=accept_edits,
-                )
-        except KeyboardInterrupt:
-            note(f"Stopped. Go on with the same command and --out {out}")
-            raise
+        with stoppable_runs(f"Go on with the same command and --out {out}") as show:
+            standings = comparing.compare(
+                learners,
+                out,
+                games=games,
+                seeds=seeds,
+                steps=steps,
+                curve=curve,
+                workers=workers,
+                executor=scheduler,
+                trust=allowed,
+                progress=show,
+                accept_edits=accept_edits,
+            )
     if json:
         rows = [{k: None if v == math.inf else v for k, v in r.items()} for r in standings.rows]
         print_json({"folder": str(out), "rows": rows})

@@ -7,6 +7,7 @@ import typer
 
 from hrl_games.cli.options import Json
 from hrl_games.cli.output import clean_stdout, print_json, progress_bar
+from hrl_games.cli.sweeping import Workers
 
 
 def reproduce(
@@ -16,9 +17,7 @@ def reproduce(
     ] = None,
     seeds: Annotated[int, typer.Option(min=1, metavar="N", help="How many seeds, from 0.")] = 100,
     episodes: Annotated[int, typer.Option(min=1, metavar="N", help="For each training.")] = 5000,
-    workers: Annotated[
-        int | None, typer.Option(min=1, metavar="N", help="Local processes; all cores by default.")
-    ] = None,
+    workers: Workers = None,
     json: Json = False,
 ) -> None:
     """Run the paper's experiments over many seeds, and set the results beside its own."""

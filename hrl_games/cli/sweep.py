@@ -1,8 +1,7 @@
 """`hrl-games sweep`."""
 
-import signal
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -16,19 +15,20 @@ from hrl_games.cli.options import (
     consent,
     with_flags,
 )
-from hrl_games.cli.output import clean_stdout, note, print_json, progress_bar
+from hrl_games.cli.output import clean_stdout, print_json
+from hrl_games.cli.sweeping import (
+    Scheduler,
+    Workers,
+    exit_if_any_failed,
+    require_one_backend,
+    stoppable_runs,
+)
 from hrl_games.cli.values import value_of
 from hrl_games.core.errors import InputError
 
 if TYPE_CHECKING:
     from hrl_games.storage.sweep_folder import SavedSweep
 
-Workers: TypeAlias = Annotated[
-    int | None, typer.Option(min=1, metavar="N", help="Local processes; all cores by default.")
-]
-Scheduler: TypeAlias = Annotated[
-    str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler instead.")
-]
 _SHOWN = ("nash_start", "relative_gap", "greedy_return")
 
 
@@ -66,7 +66,6 @@ def sweep(
     any run failed.
     """
     with clean_stdout():
-        from hrl_games.experiments.interrupts import on_stop_signals
         from hrl_games.experiments.sweeps.runner import run_sweep
         from hrl_games.storage.claims import fresh_folder
         from hrl_games.storage.settings.grid import points_of, require_not_varied
@@ -77,42 +76,23 @@ def sweep(
         require_not_varied(settings, [key for key in changes if changes[key] is not None])
         allowed = consent([point.settings for point in points_of(settings)], changes, trust)
         out = out or (file if file and file.is_dir() else fresh_folder("runs", "sweep"))
-        try:
-            with on_stop_signals(signal.default_int_handler), progress_bar("runs") as show:
-                saved = run_sweep(
-                    settings,
-                    out,
-                    workers=workers,
-                    executor=scheduler,
-                    trust=allowed,
-                    progress=show,
-                    accept_edits=accept_edits,
-                )
-        except KeyboardInterrupt:
-            flags = " --trust" * bool(allowed) + " --accept-edits" * accept_edits
-            note(f"Stopped. Go on with: hrl-games sweep {out}{flags}")
-            raise
+        flags = " --trust" * bool(allowed) + " --accept-edits" * accept_edits
+        with stoppable_runs(f"Go on with: hrl-games sweep {out}{flags}") as show:
+            saved = run_sweep(
+                settings,
+                out,
+                workers=workers,
+                executor=scheduler,
+                trust=allowed,
+                progress=show,
+                accept_edits=accept_edits,
+            )
     if json:
         counts = {"runs": len(saved.rows), "failed": len(saved.failed)}
         print_json({"folder": str(out), **counts, "summary": saved.summary})
     else:
         _print_summary(saved)
     exit_if_any_failed(saved)
-
-
-def require_one_backend(workers: int | None, scheduler: str | None) -> None:
-    if scheduler and workers:
-        raise InputError("give --workers or --scheduler, not both")
-
-
-def exit_if_any_failed(saved: "SavedSweep") -> None:
-    if failed := saved.failed:
-        first = failed[0]
-        note(
-            f"{len(failed):,} of {len(saved.rows):,} runs failed. The first, at point "
-            f"{first['point']} with seed {first['seed']}: {first['error']}"
-        )
-        raise typer.Exit(1)
 
 
 def _axis(text: str) -> tuple[str, Any]:

@@ -1,13 +1,11 @@
-"""The learners to use where none is named: for each design, and for a flat agent."""
+"""The learners to use where none is named, which follow the game's design."""
 
 import numpy as np
 
 from hrl_games.core.arrays import instance
 from hrl_games.game.game import FeudalGame, Player, check_player
 from hrl_games.learners.all_goals import AllGoalsQ
-from hrl_games.learners.defaults import FLAT, FLAT_WITH_CHANCE, Defaults
 from hrl_games.learners.hindsight import HindsightQ
-from hrl_games.learners.protocol import Seat
 from hrl_games.learners.q_learning import QLearning
 
 
@@ -16,7 +14,7 @@ def default_learner(game: FeudalGame, player: Player) -> QLearning:
 
     Where the worker's task is to reach a goal and ends there, as in the designs "options" and
     "relative", both players can learn from goals that were not given. Where every goal ends the
-    episode, the worker can. Elsewhere it is the paper's.
+    episode, the worker can. Elsewhere both use the paper's Q-learning.
     """
     instance("game", game, FeudalGame)
     is_manager, world = check_player(player) == "manager", game.world
@@ -27,15 +25,3 @@ def default_learner(game: FeudalGame, player: Player) -> QLearning:
     in_goal = np.isin(world.next_state, np.concatenate(game.goals))
     endings = game.n_goals > 1 and world.terminated[in_goal].all()
     return AllGoalsQ(features="no-clock") if endings and not is_manager else QLearning()
-
-
-def flat_learner() -> QLearning:
-    """Q-learning for the worker's seat of `flat_game`, tuned to come near the optimum soon."""
-    return FlatQ()
-
-
-class FlatQ(QLearning):
-    """`QLearning` with other defaults."""
-
-    def defaults(self, seat: Seat) -> Defaults:
-        return FLAT if seat.game.world.deterministic else FLAT_WITH_CHANCE

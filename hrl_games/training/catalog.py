@@ -17,7 +17,7 @@ LEARNERS = {
     "all-goals": "hrl_games.learners.all_goals:AllGoalsQ",
     "leader": "hrl_games.learners.leading.leader:Leader",
     "hindsight": "hrl_games.learners.hindsight:HindsightQ",
-    "flat-q": "hrl_games.learners.choice:FlatQ",
+    "flat-q": "hrl_games.learners.flat:FlatQ",
     "frozen": "hrl_games.learners.frozen:Frozen",
     "best-responder": "hrl_games.training.responder:BestResponder",
 }

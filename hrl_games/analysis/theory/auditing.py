@@ -14,7 +14,8 @@ from hrl_games.analysis.theory.lemmas import judge_lemmas
 from hrl_games.core.arrays import Bools, require_shape
 from hrl_games.core.errors import InputError
 from hrl_games.game.game import PLAYERS, FeudalGame, Player, check_player
-from hrl_games.learners.choice import FlatQ, default_learner
+from hrl_games.learners.choice import default_learner
+from hrl_games.learners.flat import FlatQ
 from hrl_games.learners.protocol import Agent, Learner, Seat
 from hrl_games.learners.q_learning import QLearning
 from hrl_games.learners.schedules import StepSizes

@@ -109,14 +109,16 @@ def _do_job(job: Job, scratch: Path) -> Finished | Arrays:
 def _same_learning(checkpoint: Arrays, experiment: Experiment) -> bool:
     """Whether the defaults that a sweep leaves open are still those that gave `checkpoint`.
 
-    If not, its run starts again, so that no run is a blend of two settings.
+    If not, its run starts again, so that no run is a blend of two settings. A checkpoint of 0.1.0
+    does not name its defaults. It fits only where they are `MANAGER` and `WORKER`, and where the
+    game cannot have been chosen otherwise.
     """
     if "learning" in checkpoint:
         return str(checkpoint["learning"]) == experiment.identity("")
     chosen = (experiment.settings.chosen or {}).get("game", {})
     if "world_weight" in chosen and experiment.settings.world.name != FOUR_ROOMS:
-        return False  # the first release may have chosen another game
-    seats = experiment.trainer.seats.values()  # the first release had one set of defaults
+        return False
+    seats = experiment.trainer.seats.values()
     return all(seat_defaults(seat) in (MANAGER, WORKER) for seat in seats)
 
 
