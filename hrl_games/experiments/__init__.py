@@ -1,1 +1,1 @@
-"""Settings, run folders and pictures."""
+"""Runs, sweeps and studies."""

@@ -20,6 +20,8 @@ from hrl_games.storage.settings.model import Settings
 from hrl_games.worlds.world import World
 
 DEFAULT_BUDGET = 2 * 10**9
+_ROUND_OFF = 1e-9
+"""A value within this share of the flat optimum from 0 prints as 0."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,7 +100,7 @@ def _appraise(game: FeudalGame, budget: int, seed: int) -> Appraisal:
 
 
 def thorough_solver(game: FeudalGame, budget: int, seed: int) -> Solver:
-    """One that may spend half of its budget on choosing among equilibria."""
+    """A solver that may spend half of its budget on choosing among equilibria."""
     return Solver(game, budget=budget, seed=seed, choosing=1 / 2)
 
 
@@ -106,7 +108,7 @@ def _cells(appraisal: Appraisal) -> list[str]:
     def number(value: float | None) -> str:
         if value is None:
             return "none found"
-        return f"{0 if abs(value) <= 1e-9 * abs(appraisal.flat_optimum) else value:.4g}"
+        return f"{0 if abs(value) <= _ROUND_OFF * abs(appraisal.flat_optimum) else value:.4g}"
 
     game, commitment = appraisal.game, appraisal.commitment
     bounds = [commitment.value] if commitment.closed else [commitment.lower, commitment.upper]

@@ -96,9 +96,8 @@ def _start_worker(
     def end_with_the_parent() -> None:
         parent: Any = multiprocessing.parent_process()
         connection.wait([listener, parent.sentinel])
-        _between_items.acquire(
-            timeout=_SECONDS_TO_SEND
-        )  # half of a result would hang the parent's pool
+        # Half of a result would hang the parent's pool.
+        _between_items.acquire(timeout=_SECONDS_TO_SEND)
         if not parent.is_alive():
             shutil.rmtree(scratch, ignore_errors=True)
         os._exit(1)

@@ -17,6 +17,7 @@ from hrl_games.worlds.world import World
 
 NEW = -1
 """The origin of a state that the old world did not have."""
+_ROUND_OFF = 1e-9
 
 
 def state_origins(old: World, new: World) -> Ints | None:
@@ -114,7 +115,7 @@ def _other_moves(old: World, new: World) -> str | None:
         sparse.csr_array((each.probability, (each.row, each.next_state)), shape)
         for each in (old, new)
     )
-    changed = abs(before - after).sum(axis=1).reshape(old.n_states, -1).max(axis=1) > 1e-9
+    changed = abs(before - after).sum(axis=1).reshape(old.n_states, -1).max(axis=1) > _ROUND_OFF
     # Nothing follows an ending, so a target that moves changes its own state's outcomes.
     changed &= ~(_endings(old) | _endings(new))
     return f"the actions in state {changed.argmax()} led elsewhere" if changed.any() else None

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import asdict
 
 from hrl_games.core.arrays import whole_number
+from hrl_games.training.history import Measurement
 from hrl_games.training.trainer import Trainer
 
 
@@ -23,23 +24,27 @@ class LogMetrics:
         self._measured, self._by_steps = 0, by_steps
 
     def __call__(self, trainer: Trainer) -> None:
-        done, every = trainer.episodes, self._every
-        if (logged := self._logged) is None:
-            logged, self._measured = done, len(trainer.history) if trainer.steps != 0 else 0
-        self._logged = done
-        if ends := range((logged // every + 1) * every, done + 1, every):
+        if self._logged is None:  # the first call
+            self._logged = trainer.episodes
+            self._measured = 0 if trainer.steps == 0 else len(trainer.history)
+        self._log_returns(trainer, self._logged)
+        for measurement in trainer.history[self._measured :]:
+            self._log_measurement(measurement)
+        self._logged, self._measured = trainer.episodes, len(trainer.history)
+
+    def _log_returns(self, trainer: Trainer, logged: int) -> None:
+        """One mean for each multiple of `every` episodes after the first `logged`."""
+        every = self._every
+        if ends := range((logged // every + 1) * every, trainer.episodes + 1, every):
             returns, lengths = trainer.returns, trainer.lengths if self._by_steps else None
             steps = None if lengths is None else lengths.cumsum()
             for end in ends:
-                self._log(
-                    "return",
-                    float(returns[end - every : end].mean()),
-                    end if steps is None else int(steps[end - 1]),
-                )
-        for measurement in trainer.history[self._measured :]:
-            steps_then = measurement.steps if self._by_steps else None
-            when = measurement.episode if steps_then is None else steps_then
-            for name, value in asdict(measurement).items():
-                if name != "episode" and value is not None:
-                    self._log(name, value, when)
-        self._measured = len(trainer.history)
+                when = end if steps is None else int(steps[end - 1])
+                self._log("return", float(returns[end - every : end].mean()), when)
+
+    def _log_measurement(self, measurement: Measurement) -> None:
+        steps = measurement.steps if self._by_steps else None
+        when = measurement.episode if steps is None else steps
+        for name, value in asdict(measurement).items():
+            if name != "episode" and value is not None:
+                self._log(name, value, when)

@@ -55,18 +55,7 @@ class RunWriter:
                     "no result, pass --accept-edits (in Python, accept_edits=True)"
                 )
             restore(trainer, self._identity, arrays, path)
-        if experiment.plan.steps is None and trainer.episodes > experiment.plan.budget:
-            raise InputError(
-                f"{folder} has had {trainer.episodes:,} episodes, "
-                f"so it cannot end at {experiment.plan.budget:,}"
-            )
-        if (last := experiment.plan.steps) is not None:
-            if trainer.steps is None:
-                raise InputError(f"{folder} was saved with no count of steps; use episodes")
-            if trainer.steps > last and experiment.plan.until is None:
-                raise InputError(
-                    f"{folder} has had {trainer.steps:,} steps, so it cannot end at {last:,}"
-                )
+        self._require_plan_ahead()
         write_files(folder, {NEXT_SETTINGS if self._lengthening else SETTINGS: self._settings})
 
     def save_progress(self, pair: Pair | None = None) -> None:
@@ -79,7 +68,7 @@ class RunWriter:
             write_files(self.saved.folder, self._learned(pair or trainer.pair()))
 
     def save_result(self, result: Result, pictures: Mapping[str, Content]) -> None:
-        """Save the verdicts. `result.json` goes first and comes last: it marks a finished run."""
+        """Save the verdicts. `result.json` marks a finished run: remove it first, write it last."""
         files = (
             {SETTINGS: self._settings, **self._learned(result.pair)} if self._lengthening else {}
         )
@@ -95,6 +84,22 @@ class RunWriter:
         stale = [] if same_pair else [name for name in PICTURES.values() if name not in files]
         write_files(self.saved.folder, files, outdated=[RESULT, *stale])
         (self.saved.folder / NEXT_SETTINGS).unlink(missing_ok=True)
+
+    def _require_plan_ahead(self) -> None:
+        """Refuse a plan whose end the restored run has passed."""
+        folder, plan, trainer = self.saved.folder, self.experiment.plan, self.experiment.trainer
+        if plan.steps is None:
+            if trainer.episodes > plan.budget:
+                raise InputError(
+                    f"{folder} has had {trainer.episodes:,} episodes, "
+                    f"so it cannot end at {plan.budget:,}"
+                )
+        elif trainer.steps is None:
+            raise InputError(f"{folder} was saved with no count of steps; use episodes")
+        elif trainer.steps > plan.steps and plan.until is None:
+            raise InputError(
+                f"{folder} has had {trainer.steps:,} steps, so it cannot end at {plan.steps:,}"
+            )
 
     def _learned(self, pair: Pair) -> dict[str, Content]:
         trainer = self.experiment.trainer

@@ -80,8 +80,8 @@ def _carried_table(q: Floats, old: FeudalGame, origins: Ints, player: Player) ->
 def _aimed_anew(old: FeudalGame, new: FeudalGame, origins: Ints, goals: Ints) -> Bools:
     """[S, G] Where a goal of `new` points to a state that it did not point to in `old`.
 
-    The worker's values there are for another task: the old target, or none, and then they are 0.
-    It would not search, and its manager would learn to keep away.
+    The worker's old values there are for the old target, or are 0 if the goal pointed nowhere. With
+    those it would not search for the new target, and its manager would learn to avoid the goal.
     """
     if old.terms.aims is None or new.terms.aims is None:
         return np.zeros(new.shape("manager"), bool)

@@ -66,10 +66,11 @@ class EpsilonExplorer(NamedTuple):
         return table.greedy(row, rng)
 
     def explores(self, rng: Generator) -> bool:
-        """True with probability epsilon, from one random number for each time that it is.
+        """True with probability epsilon. One random number serves a whole run of greedy turns.
 
-        For a uniform u, `1 / u` times a product of `1 - epsilon` is still at least 1 with the
-        probability of that product, as a run of greedy turns should be.
+        The credit starts at `1 / u` for a uniform u, and each turn multiplies it by `1 - epsilon`.
+        It is still at least 1 after k turns with probability `(1 - epsilon) ** k`, which is the
+        chance of k greedy turns in a row.
         """
         credit: float = self.credit[0] or 1 / (1 - rng.random())
         credit *= 1 - self.epsilon[0]

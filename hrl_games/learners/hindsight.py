@@ -21,7 +21,7 @@ from hrl_games.learners.q_learning import QAgent, QLearning
 from hrl_games.learners.seating import require_seat
 from hrl_games.learners.sharing import Rows, seat_through
 
-_MOST = 10**9
+_MOST_UPDATES = 10**9
 
 
 class HindsightAgent(NamedTuple):
@@ -81,7 +81,7 @@ class HindsightQ(QLearning):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        whole_number("hindsight", self.hindsight, 0, _MOST)
+        whole_number("hindsight", self.hindsight, 0, _MOST_UPDATES)
 
     def defaults(self, seat: Seat) -> Defaults:
         return seat_defaults(seat, HINDSIGHT)

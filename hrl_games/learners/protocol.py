@@ -40,7 +40,7 @@ class Transition(NamedTuple):
 class PathTransition(NamedTuple):
     """The `Transition` of a manager that sets `with_path`: the same fields, and the epoch's steps.
 
-    Only those who ask get it, since others unpack six fields, and noting the steps takes time.
+    Others get a plain `Transition`: they may unpack its six fields, and noting steps takes time.
     """
 
     observation: int

@@ -36,7 +36,7 @@ class SharedRows(NamedTuple):
     numbers: NDArray[np.uint32]
     """[observations / stride] The row of each observation."""
     stride: int
-    """How many observations in a row have one number: the period if `clockless`, or else 1."""
+    """How many consecutive observations share a number: the period if `clockless`, or else 1."""
     clockless: bool
     """Whether these are the rows of a worker that cannot tell one clock from another."""
 

@@ -18,6 +18,9 @@ from hrl_games.training.history import Measurement
 from hrl_games.training.settling.stopping import Settled
 
 _MOST_POINTS = 2000
+_MOST_KEYS_INSIDE = 5
+_DECADES = 6
+"""How far below the largest gain the axis stays logarithmic."""
 _COLUMNS: dict[str, Any] = {"ncols": 2, "fontsize": "x-small", "frameon": False}
 _RELATIVE = [
     ("relative_gap", "from the start", "-", "C0"),
@@ -73,7 +76,7 @@ def plot_learning(
         lines.append(axes.axhline(optimum, color="0.2", linestyle="--", linewidth=1))
         axes.autoscale(axis="y")  # or the line may hide in the frame
         labels.append(f"exact optimum, {optimum:.4g}")
-    if len(lines) > 5:  # too many to lie over the curves
+    if len(lines) > _MOST_KEYS_INSIDE:  # too many to lie over the curves
         axes.legend(lines, labels, loc="upper center", bbox_to_anchor=(0.5, -0.15), **_COLUMNS)
     elif lines:
         axes.legend(lines, labels, loc="best", fontsize="small")
@@ -120,7 +123,7 @@ def plot_gaps(
     if settled is not None and relative:
         largest = max(largest, _mark_settled(axes, instance("settled", settled, Settled)))
     # Linear near 0, since an exact equilibrium has no place on a logarithmic axis.
-    floor = DEFAULT_TOLERANCE if relative else 10 ** (np.floor(np.log10(largest or 1)) - 6)
+    floor = DEFAULT_TOLERANCE if relative else 10 ** (np.floor(np.log10(largest or 1)) - _DECADES)
     axes.set_yscale("symlog", linthresh=floor)
     unit = "relative gap (1 is 100%)" if relative else "reward units"
     axes.set(

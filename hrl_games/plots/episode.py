@@ -12,8 +12,8 @@ from hrl_games.game.game import PLAYERS, FeudalGame
 from hrl_games.game.pair import Pair
 from hrl_games.game.screen import Screen, shown_goal
 
-MOST_FRAMES = 1000
-_LEAST_WIDTH, _CAPTION_HEIGHT = 400, 22
+GIF_STEPS, MOST_FRAMES = 60, 1000
+_LEAST_WIDTH, _MOST_HEIGHT, _CAPTION_HEIGHT = 400, 1024, 22
 
 
 def play_episode(game: FeudalGame, pair: Pair, steps: int, seed: int = 0) -> list[rules.Position]:
@@ -32,7 +32,7 @@ def play_episode(game: FeudalGame, pair: Pair, steps: int, seed: int = 0) -> lis
 
 
 def save_episode_gif(
-    game: FeudalGame, pair: Pair, path: str | Path, *, steps: int = 60, seed: int = 0
+    game: FeudalGame, pair: Pair, path: str | Path, *, steps: int = GIF_STEPS, seed: int = 0
 ) -> None:
     """Draw an episode's first `steps` steps, with the current goal and the reward so far."""
     write_file(path, episode_gif(game, pair, steps, seed))
@@ -47,7 +47,7 @@ def episode_gif(game: FeudalGame, pair: Pair, steps: int, seed: int = 0) -> byte
         total += position.last_reward
         waiting = position is episode[-1] and rules.needs_goal(position)
         image = Image.fromarray(screen.show(position, waiting))  # type: ignore[arg-type]
-        zoom = min(math.ceil(_LEAST_WIDTH / image.width), max(1, 1024 // image.height))
+        zoom = min(math.ceil(_LEAST_WIDTH / image.width), max(1, _MOST_HEIGHT // image.height))
         image = ImageOps.scale(image, zoom, Image.Resampling.NEAREST)
         frame = ImageOps.expand(image, (0, 0, max(0, _LEAST_WIDTH - image.width), _CAPTION_HEIGHT))
         _, goal = shown_goal(game, position, waiting)

@@ -15,7 +15,7 @@ from hrl_games.game.game import FeudalGame
 from hrl_games.game.pair import Pair
 from hrl_games.plots.canvas import figure_bytes
 from hrl_games.plots.curves import plot_gaps, plot_learning
-from hrl_games.plots.episode import episode_gif
+from hrl_games.plots.episode import GIF_STEPS, episode_gif
 from hrl_games.plots.maps import plot_gains, plot_policy
 from hrl_games.plots.stamps import is_stamped, stamped
 from hrl_games.storage.manifest import read_manifest
@@ -59,7 +59,7 @@ def _run_picture(run: Trained, kind: str) -> bytes:
     max_steps = run.settings.training.max_steps or 300
     by_steps = run.settings.training.steps is not None
     if kind == "episode":
-        return episode_gif(run.game, run.pair, min(max_steps, 60))
+        return episode_gif(run.game, run.pair, min(max_steps, GIF_STEPS))
     if kind == "gaps":
         figure = plot_gaps(run.history, settled=run.settled, by_steps=by_steps)
         training = run.settings.training

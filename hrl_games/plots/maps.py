@@ -21,7 +21,10 @@ from hrl_games.plots.goal_colours import GoalColours
 from hrl_games.worlds.layout import LAVA, TARGET, WALL, Layout
 
 _GROUND = {WALL: "0.3", TARGET: "limegreen", LAVA: "orangered"}
-_PIXELS = 700
+_MIXED = (0.88, 0.88, 0.88)
+_PIXELS, _LEAST_PIXELS_FOR_BORDERS = 700, 8
+_MOST_NUMBERED_SIDE = 16
+"""On a map of up to this many tiles a side, a goal's number fits on its tile."""
 
 
 def plot_policy(
@@ -38,28 +41,8 @@ def plot_policy(
     layout, policy = _layout(game), pair.policy(game, "manager")
     states = np.concatenate([path, np.arange(game.n_states)])
     states = states[Checker(game).reachable("manager")[states]]
-    states = states[np.unique(_cells(layout, states), return_index=True)[1]]
-
-    goals, mixed = GoalColours(game), (0.88,) * 3
-    pure = policy[states].max(axis=1, keepdims=True) == 1
-    _paint(
-        axes, layout, states, np.where(pure, goals.colours[policy[states].argmax(axis=1)], mixed)
-    )
-
-    handles: list[Any] = goals.draw_key(axes)
-    for goal in goals.named if game.goals and game.terms.aims is None else ():
-        if len(tiles := layout.tiles_of(game.goal_states(goal, 0))) == 1:
-            axes.plot(*tiles[0], "*", color=goals.colours[goal], ms=13, mec="black", zorder=4)
-    if (
-        goals.by_number
-        and layout.headings is None
-        and max(len(layout.rows), len(layout.rows[0])) <= 16
-    ):
-        for state in states[pure[:, 0]]:
-            x, y = layout.tiles[state] - 0.42
-            axes.text(x, y, policy[state].argmax(), va="top", fontsize="x-small")
-    if not pure.all():
-        handles.append(Patch(color=mixed, label="tied or mixed goals"))
+    states = _first_in_each_cell(layout, states)
+    handles = _draw_goals(axes, game, states, policy[states])
     if game.world.layout is not None:
         handles += axes.plot(*layout.tiles[path].T, color="black", lw=2, label="greedy path")
         handles += axes.plot(
@@ -89,7 +72,7 @@ def plot_gains(game: FeudalGame, pair: Pair, *, relative: bool = False) -> Figur
         gains = gains.reshape(game.n_states, -1).max(axis=1)
         reachable = examination.checker.reachable(player).reshape(game.n_states, -1).any(axis=1)
         states = np.flatnonzero(reachable)[np.argsort(-gains[reachable], kind="stable")]
-        states = states[np.unique(_cells(layout, states), return_index=True)[1]]
+        states = _first_in_each_cell(layout, states)
         scale = ScalarMappable(Normalize(0, gains.max() or 1), "YlOrRd")
         _paint(axes, layout, states, scale.to_rgba(gains[states])[:, :3])
         unit = "relative gap" if relative else "gain, in reward units"
@@ -97,6 +80,25 @@ def plot_gains(game: FeudalGame, pair: Pair, *, relative: bool = False) -> Figur
         title = f"largest gain by {_unit(game)}" if gains.any() else "gain is 0 everywhere"
         axes.set_title(f"The {player}'s {title}", fontsize="medium")
     return figure
+
+
+def _draw_goals(axes: Axes, game: FeudalGame, states: Ints, policy: Floats) -> list[Any]:
+    """Colour `states` by the goal that `policy` [states, G] gives. Returns the legend's entries."""
+    layout, goals = _layout(game), GoalColours(game)
+    given, pure = policy.argmax(axis=1), policy.max(axis=1) == 1
+    _paint(axes, layout, states, np.where(pure[:, None], goals.colours[given], _MIXED))
+    handles: list[Any] = goals.draw_key(axes)
+    if game.goals and game.terms.aims is None:
+        for goal in goals.named:
+            if len(tiles := layout.tiles_of(game.goal_states(goal, 0))) == 1:
+                axes.plot(*tiles[0], "*", color=goals.colours[goal], ms=13, mec="black", zorder=4)
+    side = max(len(layout.rows), len(layout.rows[0]))
+    if goals.by_number and layout.headings is None and side <= _MOST_NUMBERED_SIDE:
+        for (x, y), goal in zip(layout.tiles[states[pure]] - 0.42, given[pure], strict=True):
+            axes.text(x, y, str(goal), va="top", fontsize="x-small")
+    if not pure.all():
+        handles.append(Patch(color=_MIXED, label="tied or mixed goals"))
+    return handles
 
 
 def _mark_choices(
@@ -135,6 +137,10 @@ def _cells(layout: Layout, states: Ints) -> Ints:
     return np.asarray(4 * (y * len(layout.rows[0]) + x) + heading)
 
 
+def _first_in_each_cell(layout: Layout, states: Ints) -> Ints:
+    return states[np.unique(_cells(layout, states), return_index=True)[1]]
+
+
 def _paint(axes: Axes, layout: Layout, states: Ints, colours: Floats) -> None:
     """Draw the map as one image, with `colours` [states, 3] for `states`."""
     cells = np.array([list(row) for row in layout.rows])
@@ -149,7 +155,7 @@ def _paint(axes: Axes, layout: Layout, states: Ints, colours: Floats) -> None:
     down, right = np.mgrid[:side, :side] - (side - 1) / 2
     facing = np.argmax([right, down, -right, -down], axis=0)  # in the order of `HEADINGS`
     image = (255 * quarters).astype(np.uint8)[:, :, facing]
-    if side >= 8:
+    if side >= _LEAST_PIXELS_FOR_BORDERS:
         image[:, :, 0], image[:, :, :, 0] = 150, 150
         rim = np.maximum(abs(down), abs(right)) > 0.38 * side
         for kind in (TARGET, LAVA):

@@ -17,6 +17,12 @@ from hrl_games.learners.seating import seat_learner
 from hrl_games.training.known_cases import Case, option_cases, paper_cases, partner, ring
 from hrl_games.training.trainer import Trainer
 
+_FEW_EPISODES = 20
+"""Enough for a test in which nothing has to be learned."""
+_LEAST_CHANCE = 0.9
+"""The probability that a learner must give to the better of two choices."""
+_ROUND_OFF = 1e-9
+
 
 def learner_test(
     learner: Learner,
@@ -80,7 +86,9 @@ class _Candidate:
 
     def test_repeats(self, game: FeudalGame, other: Learner, **settings: Any) -> None:
         def outcome(engine: str) -> list[Any]:
-            trainer = self._train(game, other, 20, 2 * game.period + 1, engine=engine, **settings)
+            trainer = self._train(
+                game, other, _FEW_EPISODES, 2 * game.period + 1, engine=engine, **settings
+            )
             return [trainer.returns, *trainer.pair().arrays().values()]
 
         first = outcome("auto")
@@ -97,7 +105,7 @@ class _Candidate:
     def test_value(self, case: Case) -> None:
         """A learner that does not learn must still play legally."""
         game, seat = case.game, Seat(case.game, self.player)
-        episodes = self.episodes if self.learns else 20
+        episodes = self.episodes if self.learns else _FEW_EPISODES
         pair = self._train(game, partner(game), episodes, case.max_steps).pair()
         pair.policy(game, self.player)  # refuses one that gives a forbidden goal
         if not self.learns or (q := pair.q(game, self.player)) is None:
@@ -117,7 +125,7 @@ class _Candidate:
         pair = self._train(game, partner(game), self.episodes, 6).pair()
         policy = pair.policy(game, self.player)
         best = policy[0, 1] if self.player == "manager" else policy[0, 0, :, 0].min()
-        if best < 0.9:
+        if best < _LEAST_CHANCE:
             raise LearnerError(
                 f"as the {self.player}, after {self.episodes:,} episodes it gives the better of "
                 f"two choices probability {best:.2g}"
@@ -130,7 +138,7 @@ class _Candidate:
         pair = self._train(game, Frozen(), self.episodes, max(300, 2 * game.period)).pair()
         examination = Checker(game).examine(pair)
         value, gain = getattr(examination.value, self.player), examination.gain(self.player)
-        round_off = 1e-9 * Seat(game, self.player).reward_scale
+        round_off = _ROUND_OFF * Seat(game, self.player).reward_scale
         if gain > self.tolerance * abs(value + gain) + round_off:
             raise LearnerError(
                 f"as the {self.player}, after {self.episodes:,} episodes beside a random player it "

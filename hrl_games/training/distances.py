@@ -100,5 +100,5 @@ def _distance(trainer: Trainer, pair: Pair, player: Player) -> float:
 
 
 def _steps(trainer: Trainer) -> int:
-    assert trainer.steps is not None  # only an old checkpoint lacks them
+    assert trainer.steps is not None  # only a restored checkpoint can lack them
     return trainer.steps + (0 if trainer.turns is None else trainer.turns.steps)

@@ -21,9 +21,9 @@ class Measurement:
     worker_residual: float | None
     relative_gap: float
     relative_gap_everywhere: float | None
-    """`None` in a stored history that lacks it."""
+    """`None` in a brief measurement, and in a stored history that lacks it."""
     steps: int | None = None
-    """Of the world, so far. The same holds."""
+    """The world's steps so far. `None` in a stored history that lacks them."""
 
 
 def measure(

@@ -10,6 +10,8 @@ from hrl_games.training.settling.stopping import Settling
 
 MOST_EPISODES, MOST_STEPS_IN_ALL = 10**9, 10**15
 DEFAULT_MAX_EPISODES = 100_000
+_MOST_IN_A_TENFOLD = 1000
+_LEAST_TEST_SPACING = 100
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,7 @@ class Plan:
         if self.check_every is not None:
             whole_number("check_every", self.check_every, 1)
         if self.curve is not None:
-            whole_number("curve", self.curve, 1, 1000)
+            whole_number("curve", self.curve, 1, _MOST_IN_A_TENFOLD)
             if self.check_every is None:
                 raise InputError("a curve begins at check_every, which is not set")
 
@@ -72,7 +74,7 @@ class Plan:
         """
         test = self.length
         while test < done:
-            test += max(100, test // 20)
+            test += max(_LEAST_TEST_SPACING, test // 20)
         return test if self.steps is not None else max(done, min(test, self.budget))
 
     def records(self, done: int) -> bool:

@@ -48,7 +48,7 @@ class SettledRow:
 
 @dataclass(frozen=True)
 class Saving:
-    """1 less the ratio of two conditions' median episodes, with a 95% bootstrap interval."""
+    """1 minus the ratio of two conditions' median episodes, with a 95% bootstrap interval."""
 
     retrained: str
     against: str
@@ -121,10 +121,8 @@ def _saving(
     def saved(new: Any, old: Any, axis: int) -> Any:
         return 1 - np.median(new, axis=axis) / np.maximum(np.median(old, axis=axis), 1)
 
-    retrained, target = (
-        condition.name,
-        "reached_49_at" if condition.rule == "on" else "converged_at",
-    )
+    retrained = condition.name
+    target = "reached_49_at" if condition.rule == "on" else "converged_at"
     numbers: list[float | None] = [None] * 3
     if all(_median(groups[name], target) is not None for name in (retrained, against)):
         # In the interval, a seed that never converges ranks after all that do.

@@ -29,6 +29,8 @@ PAPER_RETURN = 49
 SETTLING = Settling(budget=3 * 10**8)
 """Less than the usual budget, so that a seed that fails costs seconds."""
 _ROUND_OFF = 1e-9
+_WIDENING = 16
+"""The first `Watcher.widest`, and the factor by which it grows if a trial must be repeated."""
 
 
 class AfterSettling(NamedTuple):
@@ -100,7 +102,11 @@ def run_seed(seed: int, episodes: int) -> list[Trial]:
 
 
 def run_trial(
-    condition: Condition, seed: int, episodes: int, earlier: Pair | None = None, widest: int = 16
+    condition: Condition,
+    seed: int,
+    episodes: int,
+    earlier: Pair | None = None,
+    widest: int = _WIDENING,
 ) -> tuple[Trial, Pair]:
     """The trial, and the pair that its episodes left, which is what a retraining starts from."""
     game = condition.game
@@ -123,7 +129,7 @@ def run_trial(
     # Untrained tables tie everywhere, which is slow to follow, and a later failure makes it moot.
     last_failure = np.flatnonzero(watcher.shortfalls > slack).max(initial=0)
     if np.isnan(watcher.shortfalls[last_failure:]).any():
-        return run_trial(condition, seed, episodes, earlier, 16 * widest)
+        return run_trial(condition, seed, episodes, earlier, _WIDENING * widest)
     trainer.agents["worker"], trainer.checker = watcher.worker, shared.checker
     trial = Trial(
         condition=condition.name,

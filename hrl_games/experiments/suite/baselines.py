@@ -1,4 +1,4 @@
-"""What a game is worth with no hierarchy, with a manager that does not think, and at its best."""
+"""What a game is worth with no hierarchy, with a constant or random manager, and at its best."""
 
 from collections.abc import Iterable
 from contextlib import suppress
@@ -29,7 +29,7 @@ class Baselines:
     game: FeudalGame = field(repr=False)
     flat_optimum: float
     constant_manager: float
-    """For the best goal. Where that is not allowed, it draws among those that are."""
+    """One that always gives the best single goal, or a random one where that is not allowed."""
     random_manager: float
     best_equilibrium: Equilibrium | None
     """`None` if none was found."""

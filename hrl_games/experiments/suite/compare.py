@@ -27,8 +27,10 @@ COMPARE_CSV, FLAT, DEFAULT = "compare.csv", "flat", "default"
 _FLAT_CASE = {"game.flat": True, "worker.learner": "flat-q"}
 SEEDS = 6
 """The fewest that give a median a 95% interval."""
-CURVE, FIRST_SHARE = 10, 1000
-"""The measurements in each tenfold of steps; and the budget over the steps at the first."""
+CURVE = 10
+"""The measurements in each tenfold of steps."""
+_FIRST_CHECK_DIVISOR = 1000
+"""A run's budget of steps, divided by this, is when it is first measured."""
 
 
 def compare(
@@ -102,7 +104,7 @@ def _game_case(name: str, steps: int) -> dict[str, Any]:
         "world.name": name,
         "training.max_steps": SUITE[name].max_steps,
         "training.steps": steps,
-        "training.check_every": max(steps // FIRST_SHARE, 1),
+        "training.check_every": max(steps // _FIRST_CHECK_DIVISOR, 1),
     }
 
 

@@ -20,7 +20,7 @@ from hrl_games.learners.protocol import Agent, Seat, Transition, read_only
 from hrl_games.learners.q_learning import QAgent, QLearning
 from hrl_games.learners.seating import require_seat
 
-_MOST_EPISODES = 10**9
+_MOST_EPISODES, _LEAST_WARM_UP = 10**9, 200
 _PROGRESS = np.dtype(
     [("episode", "i8"), ("stint_over", "?"), ("committed", "?"), ("warming_since", "i8")]
 )
@@ -114,12 +114,12 @@ class Leader(QLearning):
 
     def agent_for(self, seat: Seat) -> Agent:
         require_seat("Leader", "manager", seat)
-        warm_up = max(200, seat.allowed.sum() // 2) if self.warm_up is None else self.warm_up
+        usual = max(_LEAST_WARM_UP, seat.allowed.sum() // 2)
         return LeaderAgent(
             self.q_agent(seat),
             Earnings.create(seat.n_observations),
             Trials.create(Contenders.create(seat)),
-            int(warm_up),
+            int(usual if self.warm_up is None else self.warm_up),
             int(self.stint),
             np.zeros(1, _PROGRESS),
         )

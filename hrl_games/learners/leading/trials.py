@@ -18,11 +18,11 @@ from hrl_games.learners.tables import Table
 
 # Lengths, in stints.
 _CYCLE = 100
-_REST = 10  # no trial reaches into this end of a cycle, so that a run which stops there is at rest
+_REST = 10  # the end of each cycle has no trial, so a run that stops there holds its best goals
 _TRIAL = 16
 _FIRST_HOLD = 11  # the first commitment is measured before any other is tried
 _ADAPTING = 4  # the best commitment's estimates count once it has been held for this long
-_COLLAPSE = 4  # for this long far below the first commitment, and the search has gone wrong
+_COLLAPSE = 4  # the search starts again after this long far below the first commitment
 _BEST_MEMORY = 20  # older estimates fade, since the worker's exploration does
 _NOISE_MEMORY = 50
 
@@ -102,9 +102,8 @@ class Trials(NamedTuple):
         if progress["age"] <= _ADAPTING:
             return
         self.average(_BEST, estimate, _BEST_MEMORY)
-        if self.means[_FORMER]["count"] and self.lead(_FORMER) > _WINNING_MARGIN * self.error(
-            _FORMER
-        ):
+        has_former = self.means[_FORMER]["count"] > 0
+        if has_former and self.lead(_FORMER) > _WINNING_MARGIN * self.error(_FORMER):
             # The best won its trial only because the worker had not yet adapted.
             self.commitments.hold_former()
             self.copy(_FORMER, _HELD)

@@ -18,8 +18,11 @@ _FAMILIAR = 0.02
 _HABITS = 8
 """How many of its commonest goals the manager tries holding everywhere."""
 _BOLD_ROUNDS, _MOST_ROUNDS = 6, 20
+"""The rounds of an attempt in which every beaten goal changes; and those before it is given up."""
 _INERTIA = 0.5
+"""After the bold rounds, about this share of the beaten goals stays."""
 _SHORTFALL, _NOISY_SHORTFALL = 1e-6, 0.01
+"""The share of its aim that the manager may lack, and still be content."""
 
 
 @dataclass

@@ -42,6 +42,7 @@ class Settler:
     moved: float = 0.0
     """The largest error in the latest sweep."""
     rewards: float = 0.0
+    """With `arrivals`, the checksums of the latest sweep."""
     arrivals: float = 0.0
 
     @classmethod
@@ -102,7 +103,7 @@ class Settler:
         return np.flatnonzero(rows & (self.q.max(axis=1) > self.values() + self.margins()))
 
     def end_turn(self, quiet: bool) -> None:
-        """If a `quiet` turn, which found nothing to change, has a successor, that looks closer."""
+        """A `quiet` turn is one that found nothing to change. The next is then more precise."""
         self.turn_sweeps = 0
         if self.noisy:
             self.effort *= _QUIET_GROWTH if quiet else _GROWTH

@@ -11,7 +11,9 @@ from hrl_games.game.pair import Pair
 from hrl_games.training.settling.turns import Turns
 
 NOISY_GAP = 0.01
+"""The relative gap that settling aims at in a world of chance."""
 STRICT_STEPS = 4 * 10**8
+"""For this many steps it must hold everywhere. After that, it may hold from the start only."""
 
 
 @dataclass(frozen=True)

@@ -26,7 +26,7 @@ from hrl_games.training.order import manager_transition, worker_transition
 
 ROUND_OFF = 1e-14
 """The share of a value by which an update may move it, once it has settled."""
-_MEMORY = 0.1
+_VARIANCE_STEP = 0.1
 
 MOVED, REWARDS, ARRIVALS = range(3)
 
@@ -39,7 +39,8 @@ class Learned(NamedTuple):
     variance: Floats
     """[observations] A running mean of the squared errors."""
     tallies: Floats
-    """[sweeps, 3] In each sweep: the largest error beyond round-off, and two sums of what came."""
+    """[sweeps, 3] For each sweep: its largest error beyond round-off, and checksums of its rewards
+    and of its next observations. If a checksum differs between sweeps, the world is noisy."""
 
 
 @inlined
@@ -51,7 +52,7 @@ def learn(own: Learned, transition: Transition, step_size: float, sweep: int) ->
     value = own.q[row, column]
     error = td_error(value, transition.reward, transition.discount, best)
     own.q[row, column] = value + step_size * error
-    own.variance[row] += _MEMORY * (error * error - own.variance[row])
+    own.variance[row] += _VARIANCE_STEP * (error * error - own.variance[row])
     if abs(error) > max(ROUND_OFF * abs(value), own.tallies[sweep, MOVED]):
         own.tallies[sweep, MOVED] = abs(error)
     own.tallies[sweep, REWARDS] += transition.reward

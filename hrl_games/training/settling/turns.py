@@ -19,6 +19,8 @@ from hrl_games.training.settling.settler import Settler
 from hrl_games.training.settling.sweeps import manager_sweeps, worker_sweeps
 
 _BATCH_STEPS = 200_000
+_HURRY_AFTER = 1 / 4
+"""The share of the usual budget after which the manager tries no more habits."""
 _STARTS_SEEN = 1000
 """How many ordinary starts the manager is shown, to judge its value from the start."""
 _EXACT_SWEEPS, _NOISY_SWEEPS, _MOST_STEPS = 10**4, 10**5, 2 * 10**9
@@ -86,7 +88,7 @@ class Turns:
             own.choices[beaten] = own.q[beaten].argmax(axis=1)
             own.end_turn(quiet=not len(beaten))
         elif self.turn:
-            hurried = 4 * self.steps >= self.usual_budget
+            hurried = self.steps >= _HURRY_AFTER * self.usual_budget
             coupled = self.game.worker_horizon == "game"
             self.content = self.ambition.revise(own, starts, hurried, coupled, self.rng)
         else:
