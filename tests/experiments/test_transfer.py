@@ -36,7 +36,7 @@ def start_from(tmp_path):
     [
         ({}, {"world.green": [1, 8]}),
         ({"game.goals": "target+doorways"}, {"world.green": [2, 2], "world.start": [3, 3]}),
-        ({"map": MAZE}, {"map": "S.#.\n....\n#.G."}),
+        ({"map": MAZE, "game.design": "paper"}, {"map": "S.#.\n....\n#.G."}),
         ({"map": MAZE, "game.goals": "tiles"}, {"map": "S.#.\n....\n#.G."}),
         ({"world.name": "random"}, {"game.worker_discount": 0.5}),
     ],
@@ -52,7 +52,11 @@ def test_the_target_may_move(start_from, tmp_path, old, new):
     ("old", "new", "fault"),
     [
         ({}, {"world.layout_seed": 2}, "its map was different"),
-        ({"map": MAZE}, {"map": "S#.G\n....\n#..."}, "its map was different"),
+        (
+            {"map": MAZE, "game.design": "paper"},
+            {"map": "S#.G\n....\n#..."},
+            "its map was different",
+        ),
         (
             {"game.goals": [[1, 1], [8, 8]]},
             {"game.goals": [[8, 8], [1, 1]]},
@@ -109,6 +113,11 @@ MINIGRID = {
 DOORWAY = "S.#..\n.....\n..#.G"
 
 
+def aim(game, goal, state):
+    """Where `goal` points from `state`, in words that do not depend on the states' numbers."""
+    return [game.world.describe(each) for each in game.goal_states(goal, state)]
+
+
 @pytest.mark.parametrize("design", ["paper", "options", "relative"])
 @pytest.mark.parametrize(
     ("old", "new"),
@@ -129,7 +138,11 @@ def test_each_row_goes_to_the_same_tile_and_heading(start_from, tmp_path, old, n
         if (before := numbers.get(run.game.world.describe(state))) is None:
             assert (run.pair.worker_q[state] == saved.pair.worker_q.max()).all()
             continue
-        assert np.array_equal(run.pair.worker_q[state], saved.pair.worker_q[before])
+        expected = saved.pair.worker_q[before].copy()
+        for goal in range(run.game.n_goals) if design != "paper" else ():
+            if aim(run.game, goal, state) not in ([], aim(saved.game, goal, before)):
+                expected[goal] = saved.pair.worker_q.max()  # a new task, which must be explored
+        assert np.array_equal(run.pair.worker_q[state], expected)
         both = run.game.allowed[state] & saved.game.allowed[before]
         assert np.array_equal(run.pair.manager_q[state, both], saved.pair.manager_q[before, both])
 

@@ -76,7 +76,12 @@ def test_the_probabilities_approach_the_exact_ones_as_exploration_fades():
     game = hg.gallery_game("no_pure_equilibrium")
     pair, exact = hg.train(game, 50_000, **BOTH).pair, hg.solve(game)
     np.testing.assert_allclose(pair.manager_policy, exact.manager_policy, atol=0.1)
-    np.testing.assert_allclose(pair.worker_policy, exact.worker_policy, atol=0.1)
+    # The equilibria form a line. Along it, the worker's last step in state 1 under goal 0 takes
+    # every mixture, so `solve` may pick another there. No other probability moves by over 0.02.
+    fixed = np.ones(game.shape("worker"), bool)
+    fixed[1, 0, 1] = False
+    np.testing.assert_allclose(pair.worker_policy[fixed], exact.worker_policy[fixed], atol=0.1)
+    assert largest_gap(game, pair) < 0.01
 
 
 def test_it_ends_exactly_at_a_strict_equilibrium():
