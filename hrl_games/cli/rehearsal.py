@@ -3,6 +3,7 @@
 The two meet only in the cache on disk. If the second fails or is late, the run compiles for itself.
 """
 
+import gc
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -38,8 +39,10 @@ def rehearsing() -> Iterator[None]:
 
 def rehearse() -> None:
     """Check a small game. Compiled code serves games of any size."""
+    gc.disable()  # in so short a life, a search for garbage is only a delay
     game = hg.default_game(hg.rooms_world(2))
     pair = hg.Pair(
         manager_q=np.zeros(game.shape("manager")), worker_q=np.zeros(game.shape("worker"))
     )
     hg.check(game, pair, budget=0)
+    hg.greedy_return(game, pair, 1)
