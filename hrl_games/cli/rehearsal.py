@@ -11,6 +11,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
+import psutil
 
 import hrl_games as hg
 from hrl_games.compiled.events import on_first_compile
@@ -27,7 +28,7 @@ def rehearsing() -> Iterator[None]:
         # With -P, no file in the present folder can take the place of a module.
         command = [sys.executable, "-P", "-c", _PROGRAM, str(Path(hg.__file__).parents[1])]
         quiet = subprocess.DEVNULL
-        if cores() > 1:
+        if _idle_cores() > 1.3:  # on a busy machine it would only slow the run
             with suppress(OSError):
                 process = subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet)
                 stack.enter_context(process)
@@ -35,6 +36,11 @@ def rehearsing() -> Iterator[None]:
 
     with ExitStack() as stack, on_first_compile(start, kept=True):
         yield
+
+
+def _idle_cores() -> float:
+    """Over a moment in which this process sleeps."""
+    return cores() * (1 - float(psutil.cpu_percent(interval=0.1)) / 100)
 
 
 def rehearse() -> None:

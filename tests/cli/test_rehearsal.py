@@ -19,7 +19,7 @@ class Fresh(Stub):
 
 @pytest.fixture
 def started(monkeypatch, tmp_path):
-    """The processes that get started, on two cores and with an empty cache."""
+    """The processes that get started, on two idle cores and with an empty cache."""
     processes, start = [], subprocess.Popen
 
     def spy(*arguments, **options):
@@ -28,6 +28,7 @@ def started(monkeypatch, tmp_path):
 
     monkeypatch.setattr(subprocess, "Popen", spy)
     monkeypatch.setattr(rehearsal, "cores", lambda: 2)
+    monkeypatch.setattr(psutil, "cpu_percent", lambda interval: 0)
     monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path))
     return processes
 
@@ -52,6 +53,13 @@ def test_only_a_miss_in_the_cache_starts_a_process_and_it_does_not_linger(starte
     with rehearsal.rehearsing():
         kept()(1)
     assert len(started) == 1
+
+
+def test_a_busy_machine_gets_no_second_process(started, monkeypatch):
+    monkeypatch.setattr(psutil, "cpu_percent", lambda interval: 50)
+    with rehearsal.rehearsing():
+        kept()(1)
+    assert not started
 
 
 def test_the_process_succeeds_and_imports_nothing_from_the_present_folder(
