@@ -1,4 +1,4 @@
-"""The learners' defaults on many kinds of game, beside the settings that suit Four Rooms.
+"""The learners' defaults on many kinds of game.
 
     python -m benchmarks.defaults [WORD ...]
 
@@ -14,13 +14,8 @@ import numpy as np
 import hrl_games as hg
 from benchmarks.varied_games import KINDS
 from benchmarks.worlds import header, row
-from hrl_games.learners.defaults import MANAGER, WORKER
 
 SEEDS = range(20)
-FOUR_ROOMS = {
-    "manager": hg.QLearning(**MANAGER._asdict()),
-    "worker": hg.QLearning(**WORKER._asdict()),
-}
 PLAIN = {"manager": hg.QLearning(), "worker": hg.QLearning()}
 COLUMNS = [
     f"{figure}, {ending}"
@@ -30,26 +25,24 @@ COLUMNS = [
 
 
 def figures(make: Callable[[int], hg.FeudalGame], seed: int) -> np.ndarray:
-    """[ending, settings, 2] The gap from the start, and the share lost of `hg.solve`'s value."""
+    """[ending, 2] The gap from the start, and the share lost of `hg.solve`'s value."""
     game = make(seed)
     checker = hg.Checker(game)
     solved = checker.examine(hg.solve(game)).value.manager
 
-    def measure(until: str | None, learners: dict[str, hg.QLearning]) -> tuple[float, float]:
-        result = checker.examine(hg.train(game, seed=seed, until=until, **learners).pair)
+    def measure(until: str | None) -> tuple[float, float]:
+        result = checker.examine(hg.train(game, seed=seed, until=until, **PLAIN).pair)
         return result.relative_gap(), (solved - result.value.manager) / abs(solved)
 
-    return np.array(
-        [[measure(until, each) for each in (FOUR_ROOMS, PLAIN)] for until in (None, "nash.start")]
-    )
+    return np.array([measure(until) for until in (None, "nash.start")])
 
 
 def cells(runs: np.ndarray) -> list[str]:
-    """Each is "Four Rooms' settings / defaults". A shortfall counts as 0 to 100%."""
+    """The runs within 1% by gap and by value, and the mean shortfall, counted from 0 to 100%."""
     texts = []
-    for gaps, lost in runs.transpose(1, 3, 2, 0):
-        texts += [" / ".join(map(str, (each <= 0.01).sum(axis=1))) for each in (gaps, lost)]
-        texts.append(" / ".join(f"{mean:.1%}" for mean in lost.clip(0, 1).mean(axis=1)))
+    for gaps, lost in runs.transpose(1, 2, 0):
+        texts += [str((each <= 0.01).sum()) for each in (gaps, lost)]
+        texts.append(f"{lost.clip(0, 1).mean():.1%}")
     return texts
 
 

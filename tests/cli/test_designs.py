@@ -80,7 +80,7 @@ def test_what_does_not_fit_is_one_line(cli, line, message):
 def test_the_manuals_table_is_what_the_command_prints(cli):
     table = cli("designs").out.partition("\n\n")[0]
     assert table.count("\n") == 4
-    assert table in (Path(__file__).parents[2] / "docs/designs.md").read_text("utf-8")
+    assert table in (Path(__file__).parents[2] / "docs/results.md").read_text("utf-8")
 
 
 def test_designs_on_other_worlds(cli):
