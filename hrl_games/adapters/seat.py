@@ -30,7 +30,7 @@ from hrl_games.learners.frozen import Frozen
 from hrl_games.learners.protocol import Learner, Seat
 from hrl_games.learners.q_learning import QLearning
 from hrl_games.learners.seating import agent_arrays, seat_learner
-from hrl_games.training.order import Players, settle, worker_acts
+from hrl_games.training.order import Players, follow_up, worker_acts
 
 
 class SeatView:
@@ -116,7 +116,7 @@ class Step(NamedTuple):
 def work(rules: Rules, players: Players, position: Position, rng: Generator) -> Step:
     """Play the outside worker's action."""
     position = advance(rules, position, worker_acts(rules, players, position), rng)
-    position = settle(rules, players, position)
+    position = follow_up(rules, players, position)
     discount, out_of_time = worker_discount(rules, position), is_over(rules, position)
     return Step(position, position.last_pay, discount, position.last_reward, out_of_time)
 
@@ -127,14 +127,14 @@ def manage(
 ) -> Step:
     """Play out the outside manager's goal: to the epoch's end, or if `stepwise`, for one step.
 
-    A step that needs a new goal is left for the caller to `settle`, once it has that goal.
+    A step that needs a new goal is left for the caller to `follow_up`, once it has that goal.
     """
     world_reward = 0.0
     while True:
         position = advance(rules, position, worker_acts(rules, players, position), rng)
         world_reward += position.last_reward
         if not needs_goal(position):
-            position = settle(rules, players, position)
+            position = follow_up(rules, players, position)
         if stepwise or epoch_ended(position):
             break
     reward, discount = position.epoch_reward, manager_discount(rules, position)

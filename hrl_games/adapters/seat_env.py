@@ -195,7 +195,7 @@ class SeatEnv(SeatView, gymnasium.Env[Any, Any]):
         self._outsider.move[0] = self._last_goals[self.position.state] = goal
         if self._unsettled:
             self._unsettled = False
-            self.position = order.settle(self._rules, self._players, self.position)
+            self.position = order.follow_up(self._rules, self._players, self.position)
         else:
             self._open()
 

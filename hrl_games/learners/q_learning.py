@@ -74,8 +74,7 @@ class QLearning:
     def __post_init__(self) -> None:
         if self.step_size is not None:
             as_schedule("step_size", self.step_size, most=1)
-        if self.count not in COUNTS:
-            raise InputError(f"count must be one of {', '.join(COUNTS)}, got {self.count!r}")
+        one_of("count", self.count, COUNTS)
         if not isinstance(self.exploration, Exploration | None):
             raise InputError(
                 f"exploration must be an EpsilonGreedy or a Boltzmann, got {self.exploration!r}"

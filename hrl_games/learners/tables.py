@@ -17,6 +17,7 @@ from hrl_games.core.arrays import Floats
 from hrl_games.learners.protocol import Seat
 from hrl_games.learners.schedules import StepSizes
 
+_BITS_IN_A_BYTE, _LEAST_SHIFT = 8, 4
 _SUMMARY = np.dtype([("best", "f8"), ("ties", "i4"), ("leader", "i4")])
 """The best value of some columns, how many hold it, and one that does."""
 
@@ -134,13 +135,13 @@ def make_table(seat: Seat, values: Floats) -> Table:
     """The quicker kind of table for `seat`. It takes over `values` [observations, actions]."""
     width = seat.n_actions
     # Each width of narrow table is compiled anew, which only the worker's many turns repay.
-    if seat.player == "worker" and width <= 8:
+    if seat.player == "worker" and width <= _BITS_IN_A_BYTE:
         leaders = np.empty(len(values), np.uint8)
         _find_leaders(values, leaders)
         return NarrowTable(values, leaders, tuple(range(width)))
     if seat.masked:
         values[~seat.allowed] = -np.inf
-    shift = max(4, width.bit_length() // 2)
+    shift = max(_LEAST_SHIFT, width.bit_length() // 2)
     blocks = np.zeros((len(values), 2 + (width - 1 >> shift)), _SUMMARY)
     _sum_up(values, blocks, shift)
     return WideTable(values, blocks, shift, seat.masked)

@@ -5,7 +5,7 @@ from numpy.random import Generator
 from hrl_games.game.env import MANAGER, FeudalEnv
 from hrl_games.game.rules import Position, Rules, is_over
 from hrl_games.training.loop import Stretch, pause, steps_played, unpause
-from hrl_games.training.order import Players, open_episode, settle, worker_acts
+from hrl_games.training.order import Players, follow_up, open_episode, worker_acts
 
 
 def drive_episodes(
@@ -28,14 +28,14 @@ def drive_episodes(
             if is_over(rules, position):
                 env.step(None)
             elif agent == MANAGER:
-                env.step(position.goal)  # picked in `settle`, since the worker learns after it
+                env.step(position.goal)  # picked in `follow_up`, since the worker learns after it
             elif not left:
                 pause(stretch.paused, position, total)
                 return episode
             else:
                 env.step(worker_acts(rules, players, position))
                 total += env.position.last_reward  # `env.rewards` adds any `manager_reward`
-                position, left = settle(rules, players, env.position), left - 1
+                position, left = follow_up(rules, players, env.position), left - 1
         stretch.returns[episode], stretch.lengths[episode] = total, position.steps
     return len(stretch.returns)
 

@@ -8,7 +8,8 @@ from numpy.random import Generator
 
 from hrl_games.compiled import jit
 from hrl_games.compiled.methods import is_named_tuple
-from hrl_games.core.errors import InputError, LearnerError
+from hrl_games.core.errors import LearnerError
+from hrl_games.core.options import one_of
 from hrl_games.game.game import PLAYERS, FeudalGame, Player
 from hrl_games.game.rules import Rules, interpreted
 from hrl_games.learners.protocol import Agent, Seat
@@ -27,7 +28,7 @@ It is compiled anew in each process, which takes longer than a short run.
 """
 
 
-class Choice(NamedTuple):
+class Arrangement(NamedTuple):
     """How a run is played."""
 
     engine: Literal["compiled", "hybrid", "python", "aec"]
@@ -38,11 +39,10 @@ class Choice(NamedTuple):
     """One of those, which is compiled after `PATIENT_STEPS`."""
 
 
-def choose_engine(engine: Engine, agents: dict[Player, Agent]) -> Choice:
-    if engine not in get_args(Engine):
-        raise InputError(f"engine must be one of {', '.join(get_args(Engine))}, got {engine!r}")
+def choose_engine(engine: Engine, agents: dict[Player, Agent]) -> Arrangement:
+    one_of("engine", engine, get_args(Engine))
     if engine in ("python", "aec"):
-        return Choice(engine, "it was asked for")
+        return Arrangement(engine, "it was asked for")
     plain = tuple(player for player in PLAYERS if not is_named_tuple(agents[player]))
     reason = " and ".join(
         f"the {player}'s agent, {type(agents[player]).__name__}, is not a NamedTuple"
@@ -51,31 +51,35 @@ def choose_engine(engine: Engine, agents: dict[Player, Agent]) -> Choice:
     if plain and engine == "compiled":
         raise LearnerError(f"the loop cannot be compiled: {reason}")
     if jit.DISABLED:
-        return Choice("python", "NUMBA_DISABLE_JIT is set")
+        return Arrangement("python", "NUMBA_DISABLE_JIT is set")
     if not plain:
-        return Choice("compiled", "both agents are NamedTuples", ())
+        return Arrangement("compiled", "both agents are NamedTuples", ())
     for player in PLAYERS:
         if player not in plain and not is_ours(agents[player]):
-            return Choice("hybrid", reason, waiting=player)
-    return Choice("hybrid", reason, plain)
+            return Arrangement("hybrid", reason, waiting=player)
+    return Arrangement("hybrid", reason, plain)
 
 
-def after_waiting(choice: Choice, players: Players) -> Choice:
-    """`choice` with its waiting agent compiled; or left in Python, if it does not compile."""
-    notes = players.notes if choice.waiting == "manager" else None
-    if failure := why_not_compilable(getattr(players, str(choice.waiting)), notes):
-        reason = f"{choice.reason}, and the {choice.waiting}'s does not compile: {failure}"
-        return Choice("hybrid", reason)
-    return Choice("hybrid", choice.reason, tuple(p for p in PLAYERS if p != choice.waiting))
+def after_waiting(arrangement: Arrangement, players: Players) -> Arrangement:
+    """`arrangement` with its waiting agent compiled; or left in Python, if it does not compile."""
+    notes = players.notes if arrangement.waiting == "manager" else None
+    if failure := why_not_compilable(getattr(players, str(arrangement.waiting)), notes):
+        reason = (
+            f"{arrangement.reason}, and the {arrangement.waiting}'s does not compile: {failure}"
+        )
+        return Arrangement("hybrid", reason)
+    return Arrangement(
+        "hybrid", arrangement.reason, tuple(p for p in PLAYERS if p != arrangement.waiting)
+    )
 
 
 def make_loop(
-    choice: Choice, game: FeudalGame, rules: Rules, players: Players
+    arrangement: Arrangement, game: FeudalGame, rules: Rules, players: Players
 ) -> Callable[[Generator, Stretch], int]:
     """`play_episodes`, or its like, with the first two arguments given."""
-    if choice.engine == "python":
+    if arrangement.engine == "python":
         return partial(play_episodes, interpreted(rules), players)
-    if choice.engine == "aec":
+    if arrangement.engine == "aec":
         from hrl_games.game.env import FeudalEnv
         from hrl_games.training.aec import drive_episodes
 
@@ -83,9 +87,9 @@ def make_loop(
         env.rules = interpreted(rules)
         return partial(drive_episodes, env, env.rules, players)
     manager, worker, manager_rng, worker_rng, notes = players
-    if "manager" in choice.in_python:
+    if "manager" in arrangement.in_python:
         manager = stand_in(manager, Seat(game, "manager"), manager_rng, notes)
-    if "worker" in choice.in_python:
+    if "worker" in arrangement.in_python:
         worker = stand_in(worker, Seat(game, "worker"), worker_rng)
     loop, ready = compiled_loop(players._replace(manager=manager, worker=worker))
     return partial(loop, rules, ready)

@@ -7,7 +7,10 @@ from numpy.random import Generator
 from hrl_games.compiled.jit import inlined
 from hrl_games.core.arrays import Floats, Ints
 from hrl_games.game.rules import Position, Rules, advance, begin, is_over
-from hrl_games.training.order import Players, open_episode, settle, worker_acts
+from hrl_games.training.order import Players, follow_up, open_episode, worker_acts
+
+PAUSE_SIZE = 8
+"""How many numbers `pause` notes. Checkpoints store them in its order."""
 
 
 class Stretch(NamedTuple):
@@ -21,7 +24,7 @@ class Stretch(NamedTuple):
     lengths: Ints
     """[episodes] The steps in each."""
     paused: Floats
-    """[8] What `pause` notes of an episode that is under way; or zeros."""
+    """[PAUSE_SIZE] What `pause` notes of an episode that is under way; or zeros."""
 
 
 def play_episodes(rules: Rules, players: Players, rng: Generator, stretch: Stretch) -> int:
@@ -39,7 +42,7 @@ def play_episodes(rules: Rules, players: Players, rng: Generator, stretch: Stret
         while not is_over(rules, position) and position.steps < last:
             position = advance(rules, position, worker_acts(rules, players, position), rng)
             total += position.last_reward
-            position = settle(rules, players, position)
+            position = follow_up(rules, players, position)
         if not is_over(rules, position):
             pause(stretch.paused, position, total)
             return episode
@@ -89,6 +92,8 @@ def unpause(paused: Floats) -> tuple[Position, float]:
 
 def is_sound(rules: Rules, n_states: int, paused: Floats) -> bool:
     """Whether compiled code, which checks no index, may go on from `paused`."""
+    if paused.shape != (PAUSE_SIZE,):
+        return False
     limits = rules.max_steps, n_states, rules.n_goals, rules.period, n_states, rules.n_goals
     indices = paused[[0, 2, 3, 4, 5, 6]]
     return bool(((indices >= 0) & (indices < limits)).all())

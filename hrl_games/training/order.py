@@ -95,8 +95,8 @@ def worker_acts(rules: Rules, players: Players, position: Position) -> int:
 
 
 @inlined
-def settle(rules: Rules, players: Players, position: Position) -> Position:
-    """Follow up a step: the manager learns, the manager picks, the worker learns.
+def follow_up(rules: Rules, players: Players, position: Position) -> Position:
+    """After a step: the manager learns, the manager picks, the worker learns.
 
     The time limit must not bias what is learned. So an epoch that does not fit teaches the manager
     nothing, and at an epoch's end it picks the goal for the worker's last target all the same.

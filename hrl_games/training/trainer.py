@@ -23,14 +23,14 @@ from hrl_games.learners.seating import agent_arrays, seat_learner
 from hrl_games.training.compile import is_ours
 from hrl_games.training.engines import (
     PATIENT_STEPS,
-    Choice,
+    Arrangement,
     Engine,
     after_waiting,
     choose_engine,
     make_loop,
 )
 from hrl_games.training.history import Measurement
-from hrl_games.training.loop import Stretch, is_sound, steps_played
+from hrl_games.training.loop import PAUSE_SIZE, Stretch, is_sound, steps_played
 from hrl_games.training.order import Players, explaining_goals, notes_for
 from hrl_games.training.plan import MOST_EPISODES, MOST_STEPS_IN_ALL
 from hrl_games.training.responder import ResponderAgent
@@ -79,7 +79,7 @@ class Trainer:
         self._returns: list[Floats] = [np.empty(0)]
         self._lengths: list[Ints] = [np.empty(0, np.int64)]
         self._steps, self._counted = 0, True
-        self.paused = np.zeros(8)
+        self.paused = np.zeros(PAUSE_SIZE)
         """An episode that a count of steps has cut into. More training goes on with it."""
         self.notes = notes_for(self.agents["manager"], game)
         """The steps of its epoch, if the manager asks for paths."""
@@ -109,7 +109,7 @@ class Trainer:
 
     def go_on_from(self, returns: Floats, lengths: Ints, paused: Floats) -> None:
         """Take over a saved run's episodes. Restore `agents`, `notes` and `rngs` in place too."""
-        if paused.shape != (8,) or not is_sound(self._rules, self.game.n_states, paused):
+        if not is_sound(self._rules, self.game.n_states, paused):
             raise ValueError("the episode that is under way does not fit the game")
         self._returns, self.episodes, self.paused[:] = [returns], len(returns), paused
         self._lengths, self._steps = [lengths], int(lengths.sum())
@@ -226,16 +226,20 @@ class Trainer:
         except InputError as error:
             raise LearnerError(f"after {self.episodes:,} episodes, {error}") from None
 
-    def _use(self, choice: Choice) -> None:
-        self._play = make_loop(choice, self.game, self._rules, self._players)
-        self._choice, self.engine, self.engine_reason = choice, choice.engine, choice.reason
+    def _use(self, arrangement: Arrangement) -> None:
+        self._play = make_loop(arrangement, self.game, self._rules, self._players)
+        self._arrangement, self.engine, self.engine_reason = (
+            arrangement,
+            arrangement.engine,
+            arrangement.reason,
+        )
 
     def _compile_when_due(self, most: int) -> int:
         """How many of `most` episodes to play, so that a waiting agent's turn comes on time."""
-        if self._choice.waiting:
+        if self._arrangement.waiting:
             if self._steps < PATIENT_STEPS:
                 return min(most, math.ceil((PATIENT_STEPS - self._steps) / self.max_steps))
-            self._use(after_waiting(self._choice, self._players))
+            self._use(after_waiting(self._arrangement, self._players))
         return most
 
     def _suspects(self) -> list[str]:
@@ -243,5 +247,5 @@ class Trainer:
         return [
             f"the {player}'s learner {type(agent).__name__}"
             for player, agent in self.agents.items()
-            if player not in self._choice.in_python and not is_ours(agent)
+            if player not in self._arrangement.in_python and not is_ours(agent)
         ]

@@ -11,7 +11,7 @@ from hrl_games.core.arrays import Bools, Floats, Ints
 from hrl_games.game.observations import worker_observation
 from hrl_games.game.rules import Rules, advance, assign, begin, is_over, needs_goal
 from hrl_games.learners.protocol import Transition
-from hrl_games.training.order import Players, settle
+from hrl_games.training.order import Players, follow_up
 
 START, OPEN, ADVANCE, SETTLE = range(4)
 """Start new episodes, give them their first goals, play the worker's actions, follow them up."""
@@ -79,7 +79,7 @@ def play_phase(
         else:
             manager.world[0] = worker.world[0] = world
             manager.learned[world] = False
-            position = settle(rules, players, position)
+            position = follow_up(rules, players, position)
         keep(kept[world], position)
         state, goal, clock = position.state, position.goal, position.clock
         manager.question[world] = state

@@ -16,7 +16,7 @@ from hrl_games.compiled.machine import if_given, unsigned
 from hrl_games.game.observations import worker_observation
 from hrl_games.game.paths import EpochPath
 from hrl_games.game.rules import Position, Rules, begin, is_allowed, needs_goal
-from hrl_games.training.order import Players, open_episode, settle
+from hrl_games.training.order import Players, follow_up, open_episode
 
 PLAYED = -1
 
@@ -124,7 +124,7 @@ def manage_all(rules: Rules, players: Any, rng: Generator, kept: Positions, batc
         # At an episode's end, the worker's last target takes the goal last given in that state.
         players.manager.move[0] = goal = batch.last_goals[position.state]
         if position.steps and needs_goal(position) and goal >= 0:
-            position = settle(rules, players, position)
+            position = follow_up(rules, players, position)
         if task == MOVE:
             if not position.steps:
                 position = open_episode(rules, players, position, batch.ended[0])
