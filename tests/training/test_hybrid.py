@@ -159,7 +159,7 @@ def test_a_users_tuple_is_compiled_once_the_run_is_long(monkeypatch):
         sys.setprofile(None)
     assert calls.count(Hysteretic.act.__code__) == 100
     trainer.play(20)
-    assert trainer._choice.in_python == ("manager",)
+    assert trainer._arrangement.in_python == ("manager",)
     assert_same(trainer.pair(), hg.train(GAME, 30, 10, engine="python", **seats).pair)
 
 
