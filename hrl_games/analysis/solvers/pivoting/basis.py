@@ -12,6 +12,7 @@ NOTHING = -1
 
 _CANCELLED = 1e-11
 """A sum that is below this share of its terms is round-off."""
+_FEW = 64
 
 
 class Basis(NamedTuple):
@@ -23,16 +24,40 @@ class Basis(NamedTuple):
     stored: Ints
     """Which of `columns` belongs to each free slack."""
     tight: Ints
+    counts: Ints
+    """[room] How many entries of each column are not 0. A node off the prior's path has few."""
+    rows: Ints
+    """[room, _FEW] Where they are, if they fit."""
+
+
+def empty_basis(room: int, n_rows: int) -> Basis:
+    """With `room` for columns."""
+    free, stored, tight, counts = np.empty((4, room), int)
+    columns, inverse = np.empty((room, n_rows)), np.empty((room, room))
+    return Basis(columns, inverse, free, stored, tight, counts, np.empty((room, _FEW), int))
 
 
 def enlarged(basis: Basis, room: int) -> Basis:
     """A copy with `room` for columns."""
     count, n_rows = basis.columns.shape
-    larger = Basis(np.empty((room, n_rows)), np.empty((room, room)), *np.empty((3, room), int))
+    larger = empty_basis(room, n_rows)
     larger.columns[:count], larger.inverse[:count, :count] = basis.columns, basis.inverse
     for new, old in zip(larger[2:], basis[2:], strict=True):
         new[:count] = old
     return larger
+
+
+@kernel
+def store(basis: Basis, stored: int, column: Floats) -> int:
+    """Keep `column` [rows] in the place `stored`. Returns how many of its entries are not 0."""
+    count = 0
+    for row in range(len(column)):
+        basis.columns[stored, row] = column[row]
+        if column[row]:
+            basis.rows[stored, min(count, _FEW - 1)] = row
+            count += 1
+    basis.counts[stored] = count
+    return count
 
 
 @kernel
@@ -52,7 +77,9 @@ def add_free(basis: Basis, size: int, choice: int, stored: int) -> None:
         inverse[size, place] = inverse[place, size] = 0.0
     inverse[size, size] = 1.0
     for place in range(size):
-        _subtract(inverse[size], basis.columns[stored, basis.tight[place]], inverse[place], size)
+        entry = basis.columns[stored, basis.tight[place]]
+        if entry:
+            _subtract(inverse[size], entry, inverse[place], size)
     basis.free[size] = basis.tight[size] = choice
     basis.stored[size] = stored
 
@@ -72,7 +99,7 @@ def pivot(
     """`Tableau.pivot` for a tight `choice`. The player owns the rows from `first` to `last`."""
     leaving = int(np.argmax(basis.tight[:size] == choice))
     move = sign[choice] * basis.inverse[leaving, :size]
-    _rates(basis, move, sign, first, last, change)
+    _rates(basis, move, sign, first, last, change, np.empty(size, np.int64))
     if hit == NOTHING:
         hit = _first_to_zero(basis, move, slack, sign, change)
     if hit != NOTHING:
@@ -85,13 +112,15 @@ def pivot(
 
 
 @inlined
-def _rates(basis: Basis, move: Floats, sign: Floats, first: int, last: int, out: Floats) -> None:
+def _rates(
+    basis: Basis, move: Floats, sign: Floats, first: int, last: int, out: Floats, scratch: Ints
+) -> None:
     """Set `out` to the change in each slack that matters, for this `move` of the free ones."""
     for each in range(len(out)):
         out[each] = 0.0
     for place in range(len(move)):
         out[basis.free[place]] = move[place]
-    _combine(basis, move, first, out[first:last])
+    _combine(basis, move, first, out[first:last], scratch)
     for others in (range(first), range(last, basis.columns.shape[1])):
         for row in others:
             if sign[row]:
@@ -100,17 +129,26 @@ def _rates(basis: Basis, move: Floats, sign: Floats, first: int, last: int, out:
 
 
 @inlined
-def _combine(basis: Basis, move: Floats, first: int, out: Floats) -> None:
+def _combine(basis: Basis, move: Floats, first: int, out: Floats, full: Ints) -> None:
     """Add the columns, from row `first` on and weighted by `move`, to `out`."""
-    columns, stored, whole = basis.columns, basis.stored, len(move) // 4 * 4
-    for at in range(0, whole, 4):  # four at a time, as this loop is most of a pivot's work
-        a, b = columns[stored[at], first:], columns[stored[at + 1], first:]
-        c, d = columns[stored[at + 2], first:], columns[stored[at + 3], first:]
-        p, q, r, s = move[at], move[at + 1], move[at + 2], move[at + 3]
+    columns, stored, n_full = basis.columns, basis.stored, 0
+    for place in range(len(move)):
+        column = stored[place]
+        if move[place] and basis.counts[column] > _FEW:
+            full[n_full], n_full = place, n_full + 1
+        elif move[place]:
+            for row in basis.rows[column, : basis.counts[column]]:
+                if first <= row < first + len(out):
+                    out[row - first] += move[place] * columns[column, row]
+    for at in range(0, n_full - 3, 4):  # four at a time, as this loop is much of a pivot's work
+        i, j, k, m = full[at], full[at + 1], full[at + 2], full[at + 3]
+        a, b = columns[stored[i], first:], columns[stored[j], first:]
+        c, d = columns[stored[k], first:], columns[stored[m], first:]
+        p, q, r, s = move[i], move[j], move[k], move[m]
         for row in range(len(out)):
             out[row] += (p * a[row] + q * b[row]) + (r * c[row] + s * d[row])
-    for at in range(whole, len(move)):
-        a, p = columns[stored[at], first:], move[at]
+    for place in full[n_full // 4 * 4 : n_full]:
+        a, p = columns[stored[place], first:], move[place]
         for row in range(len(out)):
             out[row] += p * a[row]
 

@@ -25,7 +25,7 @@ class Turns:
         self.model, game = model, model.game
         self.shape = game.n_goals, game.period, game.n_actions, game.n_states
         self.dynamics = with_matrix(model.dynamics, game.n_states)
-        per_step = self.dynamics.matrix.size // 8 or len(self.dynamics.target)
+        per_step = self.dynamics.matrix.size // 12 or len(self.dynamics.target)
         per_step += game.n_actions * game.n_states
         self.sweep_work = game.n_goals * game.period * per_step + CALL_WORK
 
@@ -159,8 +159,10 @@ class Slacks:
 
         live, q = self._model.live, np.empty(len(self._bonus))
         values = np.zeros(len(live))
-        values[live] = dgetrs(*self._factors, first[live], trans=1)[0]
+        if first.any():
+            values[live] = dgetrs(*self._factors, first[live], trans=1)[0]
+            self._model.meter.work += self._factors[0].size // 4
         goal_values, table = self.turns.split(q)
         goal_values[:] = epoch.goal_values(values, q=table)
-        self._model.meter.work += self.turns.sweep_work + self._factors[0].size // 4 + 4 * len(q)
+        self._model.meter.work += self.turns.sweep_work + 4 * len(q)
         return q

@@ -8,11 +8,12 @@ import numpy as np
 
 from hrl_games.analysis.solvers.pivoting.basis import (
     NOTHING,
-    Basis,
     add_free,
+    empty_basis,
     enlarged,
     moved_by_free,
     pivot,
+    store,
 )
 from hrl_games.analysis.solvers.pivoting.slacks import ROUND_OFF, Slacks
 from hrl_games.analysis.values.epoch import CALL_WORK
@@ -36,8 +37,8 @@ class Tableau:
         """The side of 0 on which each slack has to stay, or 0 if it is tight or does not matter."""
         self.sign[own] = 1
         self._change = np.empty(len(self.slack))
-        self._basis = Basis(np.empty((0, self._n_rows)), np.empty((0, 0)), *np.empty((3, 0), int))
-        self._size = 0
+        self._basis = empty_basis(0, self._n_rows)
+        self._size = self._entries = 0
         self._stored: dict[int, int] = {}
 
     @property
@@ -63,7 +64,8 @@ class Tableau:
             self._size += 1
         self.slack[choice], self.sign[choice] = 0, side
         own, size = self._own, self._size
-        self._meter.work += size * ((own.stop - own.start) // 10 + size) + len(self.slack)
+        read = (own.stop - own.start) * self._entries // (self._n_rows * len(self._stored))
+        self._meter.work += size * (read // 10 + size) + len(self.slack)
         self._meter.work += CALL_WORK // 4
         arrays = self.slack, self.sign, self._change
         hit = pivot(self._basis, size, *arrays, own.start, own.stop, choice, until)
@@ -90,5 +92,5 @@ class Tableau:
                 self._basis = enlarged(self._basis, max(2 * count, 32))
             node = choice - self._n_rows
             column = self.cover if choice == self.extra else self._slacks.column(node)
-            self._basis.columns[count] = column
+            self._entries += store(self._basis, count, column)
         return self._stored[choice]
