@@ -1,5 +1,7 @@
 """`hrl-games solve`."""
 
+import sys
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -12,6 +14,7 @@ from hrl_games.cli.values import value_of
 from hrl_games.core.errors import InputError
 
 if TYPE_CHECKING:
+    from hrl_games.experiments.solutions import Equilibria
     from hrl_games.game.game import FeudalGame
 
 _MOST_LISTED = 20
@@ -49,43 +52,58 @@ def solve(
 
     The exit status is 1 if no equilibrium is found.
     """
+    stdout = sys.stdout
+
+    def announce(equilibria: "Equilibria") -> None:
+        if not json:
+            with redirect_stdout(stdout):
+                _print_equilibria(equilibria)
+            stdout.flush()
+
     with clean_stdout(), status_lines() as status:
         from hrl_games.experiments.solutions import find_solutions
 
-        game = _game(source, changes, trust)
-        work = value_of(budget) if budget else None
         found = find_solutions(
-            game,
+            _game(source, changes, trust),
             out,
             pure=pure,
-            budget=work,
+            budget=value_of(budget) if budget else None,
             seed=seed,
-            commitment={"mixed": mixed, "ties": ties},
+            mixed=mixed,
+            ties=ties,
             status=status,
+            announce=announce,
         )
     data = found.summary
     if json:
         print_json(data)
     else:
-        if found.report:
-            mixing = "" if data["pure"] else ", in which a player mixes"
-            print(f"The best equilibrium found{mixing}:\n")
-            print_report(found.report)
-        print(f"\n{found.commitment}\n\nWhat the manager earns from the start:")
+        print(f"{found.commitment}\n\nWhat the manager earns from the start:")
         for name, value in _values(data).items():
             print(f"  {name:<25}{value:.6g}")
-        if pure:
-            print(f"\nPure equilibria: {len(listed := data['pure_equilibria']):,}")
-            for each in listed[:_MOST_LISTED]:
-                manager, worker = each["value"].values()
-                print(f"  manager {manager:.6g}, worker {worker:.6g}, goals {each['goals']}")
-            if len(listed) > _MOST_LISTED:
-                print("  ... --json lists them all")
         if out:
             print(f"\nSaved in {out}")
-    if found.report is None:
+    if data["equilibrium"] is None:
         note(data["error"])
         raise typer.Exit(1)
+
+
+def _print_equilibria(equilibria: "Equilibria") -> None:
+    data = equilibria.summary
+    if equilibria.report:
+        mixing = "" if data["pure"] else ", in which a player mixes"
+        print(f"The best equilibrium found{mixing}:\n")
+        print_report(equilibria.report)
+        worst = data["worst_equilibrium"]["value"]["manager"]
+        print(f"\nThe worst equilibrium found earns the manager {worst:.6g}.\n")
+    if (listed := data.get("pure_equilibria")) is not None:
+        print(f"Pure equilibria: {len(listed):,}")
+        for each in listed[:_MOST_LISTED]:
+            manager, worker = each["value"].values()
+            print(f"  manager {manager:.6g}, worker {worker:.6g}, goals {each['goals']}")
+        if len(listed) > _MOST_LISTED:
+            print("  ... --json lists them all")
+        print()
 
 
 def _values(data: dict[str, Any]) -> dict[str, float]:

@@ -5,6 +5,7 @@ import pytest
 
 import hrl_games as hg
 from hrl_games.cli import output
+from hrl_games.experiments import solutions
 from hrl_games.experiments.solutions import find_solutions
 from tests.cli.test_check import GAMES
 
@@ -42,6 +43,19 @@ def test_the_range_of_equilibria_is_printed_and_saved(cli):
     assert "".join(f"  {name:<25}{value:.6g}\n" for name, value in rows.items()) in out
     saved = cli("check a/game.npz a/worst-equilibrium.npz --json --require bellman")
     assert (saved.status, saved.json["value"]["manager"]) == (0, pytest.approx(worst))
+
+
+def test_the_equilibria_are_printed_before_the_commitment_is_sought(cli, monkeypatch):
+    def fail(*_, **__):
+        raise hg.InputError("stopped here")
+
+    monkeypatch.setattr(solutions, "best_commitment", fail)
+    worst = min(each["manager_value"] for each in GAMES["two_equilibria"]["pure_equilibria"])
+    stopped = cli("solve two_equilibria --pure")
+    assert "stopped here" in stopped.err
+    assert stopped.out.startswith("The best equilibrium found:")
+    assert f"earns the manager {worst:.6g}.\n\nPure equilibria: 2\n" in stopped.out
+    assert not cli("solve two_equilibria --ties nasty").out
 
 
 def test_the_commitment_can_mix(cli):
