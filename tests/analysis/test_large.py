@@ -1,5 +1,7 @@
 """The short cuts that large games take change no value, and keep work in step with size."""
 
+from fractions import Fraction
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -7,7 +9,10 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 import hrl_games as hg
-from hrl_games.analysis.checks.commitments.reply import restricted
+from hrl_games.analysis.checks.commitments.reply import Reply, restricted
+from hrl_games.analysis.solvers import responses
+from hrl_games.analysis.solvers.equilibrium import Solver, _Search
+from hrl_games.analysis.solvers.judge import Judge
 from hrl_games.analysis.values import front, linear, problem, returns, spread
 from hrl_games.analysis.values.best_response import manager_table
 from hrl_games.analysis.values.model import Model, state_last
@@ -77,6 +82,30 @@ def test_a_long_maze_costs_no_more_for_each_state(design, world, monkeypatch):
     assert short < slow
 
 
+def test_regrets_near_round_off_do_not_hold_up_solve(monkeypatch):
+    # Far from the target, its reward is lost in the last digits of the steps' costs.
+    world = hg.World.from_map(maze_map(15, seed=1), slip=0.1, step_reward=-0.01)
+    game = hg.default_game(world, design="options", manager_discount=0.9)
+    search = _Search(Solver(game, choosing=0), Judge(1e-6, 1.0))
+    rounds, prospects = [], responses._prospects
+    monkeypatch.setattr(responses, "_prospects", lambda reply: rounds.append(1) or prospects(reply))
+    assert hg.Checker(game).examine(search.run().pair).holds("bellman")
+    assert len(rounds) <= 4
+
+
+@pytest.mark.parametrize("reward", [1.0, -1.0])
+def test_a_floor_stays_below_a_value_that_underflows(reward):
+    # Only the last of 400 states in a row pays, so state s is worth reward * 10 ** (s - 399).
+    moves, last = np.eye(400, k=1), np.arange(400) == 399
+    moves[399, 399] = 1
+    world = hg.World.from_arrays(moves[:, None], reward * last[:, None] * 0.9, np.eye(400)[0])
+    game = hg.FeudalGame(world, np.zeros((400, 1, 1)), period=1, manager_discount=0.1)
+    floor = Reply(Model(game), np.ones((1, 400))).floor
+    exact = [int(reward) * Fraction(1, 10 ** (399 - state)) for state in range(400)]
+    assert all(Fraction(low) <= value for low, value in zip(floor, exact, strict=True))
+    np.testing.assert_allclose(floor, np.array(exact, float), rtol=1e-10, atol=2e-290)
+
+
 @pytest.mark.parametrize("size", [1, 2, 7, 300])
 def test_paths_are_solved_with_any_cycles(size):
     rng = np.random.default_rng(size)
@@ -134,6 +163,14 @@ def test_epoch_starts_give_the_return(game, seed, steps):
     reward = state_last(game.world.expected_reward)
     total = sum(play.play_step(each, reward) for each in epoch_starts(lengths, model.start, steps))
     assert total == pytest.approx(plain_return(game, *given, steps), abs=1e-10)
+
+
+def test_play_pauses_after_so_many_outcomes():
+    game = hg.random_game(100, 1, 1, period=1, branching=100)
+    model = Model(game)
+    play = spread.Spread(model.dynamics, np.ones((1, 100)), np.ones((1, 1, 1, 100)), model.start)
+    play.play(10**5, np.zeros((1, 100)))
+    assert play.step * game.world.n_outcomes < 2 * spread._CALL_WORK
 
 
 def test_a_widely_spread_return_goes_by_epochs(monkeypatch):

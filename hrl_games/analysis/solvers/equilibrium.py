@@ -119,7 +119,9 @@ class _Search:
         )
 
         pure_rng, mixed_rng = np.random.default_rng(solver.seed).spawn(2)
-        self._responses = pure_candidates(first, judge.sign < 0, solver.budget, pure_rng)
+        self._responses = pure_candidates(
+            first, judge.sign < 0, judge.tolerance, solver.budget, pure_rng
+        )
         self._credit = math.inf
         """The work that best responses may do before it is pivoting's turn."""
         if model.live.sum() <= MAX_STATES:

@@ -42,7 +42,7 @@ class MixedSearch:
     def __init__(
         self, model: Model, budget: int, adverse: bool, pure: Callable[[int, bool], Search]
     ) -> None:
-        self.model, self._budget, self._pure = model, budget, pure
+        self.model, self._budget = model, budget
         self._limit = model.meter.work + budget
         first = pure(self._share(_PURE_SHARE), adverse)
         self.upper = max(first.mixed_upper, first.upper)

@@ -14,12 +14,13 @@ from hrl_games.analysis.values.valuation import Valuation
 
 _CONSTANT_STARTS = 6
 _CYCLES = 8
+_EXACT_ROUNDS = 2
 _FULL_ROUNDS = 6
 _ROUNDS = 30
 
 
 def pure_candidates(
-    first: Reply, adverse: bool, limit: int, rng: np.random.Generator
+    first: Reply, adverse: bool, tolerance: float, limit: int, rng: np.random.Generator
 ) -> Iterator[Play | None]:
     """Where best responses end from `first`, from constant goals and from random ones, without end.
 
@@ -34,18 +35,27 @@ def pure_candidates(
     for number, reply in enumerate(chain([first], others)):
         # Small steps from a poor start can stop at a poor equilibrium that full ones would pass.
         full_rounds = 0 if adverse and number % 2 else _FULL_ROUNDS
-        yield from _alternate(reply, adverse, full_rounds, limit, rng)
+        yield from _alternate(reply, adverse, full_rounds, tolerance, limit, rng)
         if (reply.optimal.sum(axis=2) > 1).any():
-            yield from _alternate(reply, not adverse, full_rounds, limit, rng)
+            yield from _alternate(reply, not adverse, full_rounds, tolerance, limit, rng)
 
 
 def _alternate(
-    reply: Reply, adverse: bool, full_rounds: int, limit: int, rng: np.random.Generator
+    reply: Reply,
+    adverse: bool,
+    full_rounds: int,
+    tolerance: float,
+    limit: int,
+    rng: np.random.Generator,
 ) -> Iterator[Play | None]:
-    """A pause after each round, and then the pair with the least regret on the way from `reply`."""
+    """A pause after each round, and then the pair with the least regret on the way from `reply`.
+
+    Regrets near round-off can outlast every round. So once a few have not removed them, the first
+    pair whose regrets are within `tolerance` is given too.
+    """
     model = reply.model
     seen: set[int] = set()
-    cycles, least = 0, np.inf
+    cycles, least, offered = 0, np.inf, False
     for turn in range(_ROUNDS):
         goals = reply.manager.argmax(axis=0)
         losses = reply.unkind if adverse else _prospects(reply)
@@ -53,12 +63,17 @@ def _alternate(
         goal_values, choice = -losses.goal_values, losses.choice
         better = better_goals(model, losses, held, sign=-1.0)
         tempted = np.flatnonzero(better.any(axis=0))
-        if (regret := (model.any_goal.values(goal_values) - held.values)[tempted].sum()) < least:
-            least, closest = regret, (reply, choice)
+        regrets = (model.any_goal.values(goal_values) - held.values)[tempted]
+        if regrets.sum() < least:
+            least, closest = regrets.sum(), (reply, choice)
         cycles += (key := hash(goals.tobytes())) in seen
         seen.add(key)
         if not len(tempted) or cycles > _CYCLES or model.meter.work > limit:
             break
+        is_close = (regrets <= tolerance * np.abs(held.values[tempted])).all()
+        if is_close and turn >= _EXACT_ROUNDS and not offered:
+            offered = True
+            yield reply.completed(choice)
         if cycles or turn >= full_rounds:
             # Changing every state at once is what overshoots, so change only some.
             tempted = rng.permutation(tempted)[: 1 + len(tempted) // 3]

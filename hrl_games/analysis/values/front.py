@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hrl_games.analysis.values.epoch import Epoch
+from hrl_games.analysis.values.flows import mark_reached
 from hrl_games.analysis.values.scouting import Arrivals, arrivals
 from hrl_games.compiled.jit import inlined, kernel
 from hrl_games.core.arrays import Bools, Floats, Ints
@@ -31,6 +32,8 @@ class _Choices(NamedTuple):
     shares: Floats
     policy: Floats
     candidates: Bools
+    met: Bools
+    """[G, T, S] The decision points that they may lead to. No other is backed up."""
 
 
 class _Front(NamedTuple):
@@ -63,10 +66,12 @@ def propagated(epoch: Epoch, goals: Ints, live: Bools, values: Floats, noise: fl
         values, values.copy(), goal_values, after.reshape(len(after), period, -1), changed
     )
     shares = np.empty((0, 0)) if epoch.picks_goals else epoch.manager
-    choices = _Choices(epoch.given, np.asarray(shares), epoch.worker, epoch.candidates)
+    met = np.zeros(epoch.choice.shape, bool)
+    mark_reached(dynamics, live.astype(float), epoch.given.astype(float), epoch.worker, met)
+    choices = _Choices(epoch.given, np.asarray(shares), epoch.worker, epoch.candidates, met)
     given = dynamics, arrivals(dynamics, n_states), epoch.reward, epoch.horizon.discount, choices
-    epoch.meter.work += after.size + 5 * len(dynamics.target)
     sweep, spent, reached = epoch.sweep_work(goals), 0, 0.0
+    epoch.meter.work += sweep + after.size + 5 * len(dynamics.target)
     while changed[0] and spent <= _VISITS * reached * sweep:
         spent += _advance(*given, goals, live, noise, min(sweep // 2 + 1, _CALL_WORK), front)
         reached = np.count_nonzero(front.values != values) / n_states + 0.02
@@ -96,7 +101,7 @@ def _advance(
     n_blocks = after.shape[2] // n_states
     ended, moved, due = np.empty((3, n_states), np.int64)
     is_due, is_changed = np.zeros((2, n_states), np.bool_)
-    work, state_work = 0, 3 * group * len(dynamics.target) // n_states
+    work, point_work = 0, 3 * len(dynamics.target) // n_states
     while changed[0] and work < limit:
         n_ended = 0
         for state in changed[1 : 1 + changed[0]]:
@@ -119,10 +124,13 @@ def _advance(
                     for block in range(first, n_blocks):
                         for state in ended[:n_ended]:
                             cells[block * n_states + state] = values[state]
-                work, n_moved = work + 1 + n_due * state_work, 0
+                work, n_moved = work + 1 + n_due * (group + 4), 0
                 for state in due[:n_due]:
                     is_due[state] = differs = False
                     for goal in range(leader, leader + group):
+                        if not choices.met[goal, clock, state]:
+                            continue
+                        work += point_work
                         value = _at_point(
                             dynamics, reward, discount, choices, cells, goal, clock, state
                         )

@@ -65,6 +65,7 @@ class _PolicyIteration:
         self.maximises = epoch.picks_actions or epoch.picks_goals
         self.progress = Convergence(epoch.horizon, self.maximises, rough)
         self._may_scout = True
+        self._least_news = self.progress.noise / 8
         self._evaluator = Evaluator(epoch, self.goals, live)
 
     def first_values(self) -> Floats:
@@ -121,7 +122,9 @@ class _PolicyIteration:
             n_live = np.count_nonzero(self.live)
             if n_live >= _LARGE * epoch.dynamics.copies:
                 if progress.left < _THIN * n_live:
-                    return propagated(epoch, self.goals, self.live, values, 4 * progress.noise)
+                    # A front can stir up round-off, so each passes on less than the last.
+                    self._least_news *= 2
+                    return propagated(epoch, self.goals, self.live, values, self._least_news)
                 if self._may_scout and (level := plateau(values[self.live])):
                     # Only an exact evaluation keeps such small differences from the level.
                     self._may_scout, progress.wide = False, True

@@ -49,7 +49,7 @@ def _is_at(values: Floats, level: float) -> Bools:
 
 
 def arrivals(dynamics: Dynamics, n_states: int) -> Arrivals:
-    """The outcomes that lead to each state."""
+    """The states from which a step leads to each state."""
     ways = Arrivals(np.full(n_states, -1), *np.empty((2, len(dynamics.target)), np.int64))
     _link_outcomes(dynamics, ways)
     return ways
@@ -57,7 +57,12 @@ def arrivals(dynamics: Dynamics, n_states: int) -> Arrivals:
 
 @inlined
 def link(ways: Arrivals, count: int, origin: int, end: int) -> int:
-    """Add a way from `origin` to `end` to the `count` that there are. Returns the new count."""
+    """Add a way from `origin` to `end` to the `count` that there are. Returns the new count.
+
+    A way that repeats the latest one to `end` is left out, so list each origin's ways together.
+    """
+    if ways.latest[end] >= 0 and ways.origin[ways.latest[end]] == origin:
+        return count
     ways.origin[count], ways.earlier[count] = origin, ways.latest[end]
     ways.latest[end] = count
     return count + 1
@@ -65,11 +70,12 @@ def link(ways: Arrivals, count: int, origin: int, end: int) -> int:
 
 @kernel
 def _link_outcomes(dynamics: Dynamics, ways: Arrivals) -> None:
-    offsets, count = dynamics.offsets, 0
-    for row in range(len(offsets) - 1):
-        for outcome in range(offsets[row], offsets[row + 1]):
-            if dynamics.weight[outcome] > 0:
-                count = link(ways, count, row % len(ways.latest), dynamics.target[outcome])
+    offsets, n_states, count = dynamics.offsets, len(ways.latest), 0
+    for state in range(n_states):
+        for row in range(state, len(offsets) - 1, n_states):
+            for outcome in range(offsets[row], offsets[row + 1]):
+                if dynamics.weight[outcome] > 0:
+                    count = link(ways, count, state, dynamics.target[outcome])
 
 
 @kernel

@@ -88,7 +88,7 @@ def _play(
                         mass[here, held[here, count]] = waiting[state] * manager[goal, state]
                         count += 1
                 waiting[state] = 0.0
-        work, begins = work + n_states + count * n_actions, False
+        work, begins = work + n_states + count * len(target) // n_states, False
         for place in range(count):
             point = held[here, place]
             amount, mass[here, point] = mass[here, point], 0.0

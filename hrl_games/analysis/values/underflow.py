@@ -58,7 +58,7 @@ def _link(
     dynamics: Dynamics, looks_ahead: bool, goals: Bools, actions: Bools, edges: Arrivals
 ) -> None:
     """List the `edges` between nodes that `goals` [G, S] and `actions` [G, T, A, S] open."""
-    n_goals, period, _, n_states = actions.shape
+    n_goals, period, n_actions, n_states = actions.shape
     count = 0
     for goal in range(n_goals):
         cells, leader = dynamics.cell[goal_row(dynamics, goal)], goal - goal % dynamics.group
@@ -67,8 +67,11 @@ def _link(
                 count = link(edges, count, state, (goal * period + 1) * n_states + state)
         for clock in range(period):
             going = going_cells(dynamics, n_states, clock, period)
-            for row in np.flatnonzero(actions[goal, clock]):
-                origin = (goal * period + clock + 1) * n_states + row % n_states
+            for state, action in np.ndindex(n_states, n_actions):
+                if not actions[goal, clock, action, state]:
+                    continue
+                origin = (goal * period + clock + 1) * n_states + state
+                row = action * n_states + state
                 for outcome in range(dynamics.offsets[row], dynamics.offsets[row + 1]):
                     goes_on, end = cells[outcome] < going, np.int64(dynamics.target[outcome])
                     if goes_on:

@@ -105,7 +105,10 @@ class Valuation:
     @property
     def floor(self) -> Floats:
         """[S] A lower bound on the exact values."""
-        return np.asarray(self.values - _error(self.problem) * self.sizes - TINY * self.lost)
+        floor: Floats = self.values - _error(self.problem) * self.sizes
+        if self._sizes is None and self.problem.reward.min() >= 0:
+            return np.where(self.values < TINY, 0.0, floor)  # whether or not they are `lost`
+        return floor - TINY * self.lost
 
     @cached_property
     def ceiling(self) -> Floats:
