@@ -2,6 +2,7 @@
 
 import sys
 from functools import partial
+from itertools import count
 
 import numpy as np
 from scipy import sparse
@@ -18,14 +19,12 @@ MAZES = {
 }
 
 
-def growth(name, make, sizes, repeats=3):
-    """A row with the seconds that the job `make(size)` takes at two sizes, and their ratio."""
-    seconds = []
-    for size in sizes:
-        job = make(size)
-        if not seconds:
-            job()  # loads the kernels
-        seconds.append(cpu_seconds(job, repeats if seconds else 3))
+def growth(name, make, sizes):
+    """A row with the seconds that the job `make(size)` takes at two sizes, and their ratio.
+
+    Each is the median of three runs, which leaves out the one that loads the kernels.
+    """
+    seconds = [cpu_seconds(make(size), 3) for size in sizes]
     return name, *(f"{each:.3g}" for each in seconds), f"{seconds[1] / seconds[0]:.0f}"
 
 
@@ -50,21 +49,26 @@ def checks():
         "check, budget=0": partial(check, budget=0),
         "100 of SciPy's sparse products": products,
     }
-    rows = [growth(name, make, (10**5, 10**6), repeats=1) for name, make in jobs.items()]
+    rows = [growth(name, make, (10**5, 10**6)) for name, make in jobs.items()]
     table("Random states, CPU s", ["job", "1e5 states", "1e6 states", "ratio"], rows)
 
 
-def maze(design, world, cells):
-    return hg.default_game(hg.World.from_map(maze_map(cells), **world), design=design)
+def mazes(design, world):
+    """The first small maze whose game has as many goals as the large one's, and the large one."""
+
+    def maze(cells, seed):
+        return hg.default_game(hg.World.from_map(maze_map(cells, seed), **world), design=design)
+
+    large, smalls = maze(60, 0), (maze(19, seed) for seed in count())
+    return next(small for small in smalls if small.n_goals == large.n_goals), large
 
 
-def solving(*arguments):
-    return partial(hg.solve, maze(*arguments))
+def solving(game):
+    return partial(hg.solve, game)
 
 
-def managing(*arguments):
+def managing(game):
     """The manager's best response to a skilled worker."""
-    game = maze(*arguments)
     anything = hg.Pair(manager_policy=game.allowed / game.allowed.sum(axis=1, keepdims=True))
     pair = hg.Pair(worker_q=hg.best_response(game, anything, "worker"))
     return partial(hg.best_response, game, pair, "manager")
@@ -72,7 +76,7 @@ def managing(*arguments):
 
 def in_mazes(title, job):
     rows = [
-        growth(f"{design}, {name}", partial(job, design, world), (19, 60), repeats=1)
+        growth(f"{design}, {name}", job, mazes(design, world))
         for design in ("paper", "options", "relative")
         for name, world in MAZES.items()
     ]
