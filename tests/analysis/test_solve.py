@@ -151,3 +151,10 @@ def test_pure_equilibria_refuses_what_is_past_its_limits(monkeypatch):
     monkeypatch.setattr(pure, "MAX_EQUILIBRIA", 3)
     with pytest.raises(hg.TooLargeError, match="over 3 pure equilibria"):
         pure_equilibria(indifferent)
+
+
+@pytest.mark.parametrize("budget", [3e8, 1e9])
+def test_a_smaller_budget_still_reaches_the_flat_optimum_of_four_rooms(budget):
+    game = hg.four_rooms()
+    value = hg.Checker(game).examine(hg.solve(game, budget=budget)).value.manager
+    assert value == pytest.approx(hg.flat_optimum(game.world, game.manager_discount))

@@ -111,7 +111,9 @@ class _Search:
         self.solver, self.judge, self.model = solver, judge, Model(solver.game)
         model, self._reported = self.model, 0
         variety = min(model.log_commitments / _MANY_POLICIES, 1) ** 2
-        self._choosing = int(solver.budget * solver.choosing * variety)
+        # A budget that is small limits a hopeless search, and need not spoil an easy one.
+        usual = min(DEFAULT_BUDGET * solver.choosing, solver.budget / 3)
+        self._choosing = int(max(solver.budget * solver.choosing, usual) * variety)
         first, self._pure_bound, self._bound = self._opening()
         # However large the game, a few starts are worth their work.
         self._choosing = max(
