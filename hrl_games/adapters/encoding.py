@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from hrl_games.core.arrays import Ints, instance
 from hrl_games.core.errors import InputError
+from hrl_games.core.options import one_of
 from hrl_games.game.env import legal_action
 from hrl_games.game.game import PLAYERS, FeudalGame, Player
 from hrl_games.game.observations import Sizes, worker_observation, worker_point
@@ -39,8 +40,7 @@ class Encoding:
         idle_turns: bool = False,
         pauses: bool = False,
     ) -> None:
-        if observations not in get_args(Observations):
-            raise InputError(f"observations must be 'index' or 'factored', got {observations!r}")
+        one_of("observations", observations, get_args(Observations))
         self.game, self.factored = instance("game", game, FeudalGame), observations == "factored"
         self.equal_spaces, self.idle_turns = bool(equal_spaces), idle_turns
         self.pauses = pauses

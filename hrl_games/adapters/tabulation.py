@@ -11,6 +11,7 @@ from hrl_games.adapters.parallel_env import clock_weights
 from hrl_games.adapters.seat import SeatView
 from hrl_games.core.arrays import Bools, Floats, float_array, require_finite, whole_number
 from hrl_games.core.errors import InputError
+from hrl_games.core.options import one_of
 from hrl_games.game.env import FeudalEnv
 from hrl_games.game.game import PLAYERS, FeudalGame, Player
 from hrl_games.game.pair import Pair
@@ -41,8 +42,7 @@ def tabulate(
     `with_masks` gives each function a second argument, [B, actions], true for what may be played.
     Logits and Q-values for anything else are ignored.
     """
-    if output not in get_args(Output):
-        raise InputError(f"output must be one of {', '.join(get_args(Output))}, got {output!r}")
+    one_of("output", output, get_args(Output))
     batch_size = whole_number("batch_size", batch_size, 1)
     base = getattr(env, "unwrapped", env)
     base = getattr(base, "vector_env", base)  # inside Stable-Baselines3's view

@@ -59,7 +59,7 @@ def test_four_rooms_is_factored_by_column_row_heading_goal_and_clock():
 
 
 def test_bad_input():
-    with pytest.raises(hg.InputError, match="'index' or 'factored'"):
+    with pytest.raises(hg.InputError, match="one of index, factored"):
         Encoding(noisy_game(), "pixels")
     with pytest.raises(hg.InputError, match="must be a FeudalGame"):
         Encoding("four_rooms")

@@ -15,6 +15,7 @@ from hrl_games.adapters.vector.positions import recall
 from hrl_games.adapters.vector.seat_play import BEGIN, MOVE, PLAYED, RESUME, WAIT
 from hrl_games.core.arrays import Bools
 from hrl_games.core.errors import InputError, LearnerError
+from hrl_games.core.options import one_of
 from hrl_games.game.game import FeudalGame, Player
 from hrl_games.game.pair import Pair
 from hrl_games.game.rules import needs_goal
@@ -48,8 +49,8 @@ class VectorSeatEnv(SeatView, VectorEnv[Any, Any, Any]):
         render_mode: str | None = None,
     ) -> None:
         super().__init__(game, player, other, max_steps, observations, equal_spaces, fixed_discount)
-        if render_mode not in (None, *_RENDER_MODES):
-            raise InputError(f"render_mode must be rgb_array or ansi, got {render_mode!r}")
+        if render_mode is not None:
+            one_of("render_mode", render_mode, _RENDER_MODES)
         self.render_mode, self._screen = render_mode, Screen(game, render_mode)
         self.autoreset_mode = _autoreset_mode(autoreset_mode)
         self.metadata = {
@@ -194,11 +195,8 @@ class VectorSeatEnv(SeatView, VectorEnv[Any, Any, Any]):
 
 
 def _autoreset_mode(given: AutoresetMode | str) -> AutoresetMode:
-    try:
-        return AutoresetMode(given)
-    except ValueError:
-        names = ", ".join(mode.value for mode in AutoresetMode)
-        raise InputError(f"autoreset_mode must be one of {names}, got {given!r}") from None
+    name = given.value if isinstance(given, AutoresetMode) else given
+    return AutoresetMode(one_of("autoreset_mode", name, [mode.value for mode in AutoresetMode]))
 
 
 def _final(observations: Any, info: dict[str, Any], ended: Bools) -> dict[str, Any]:

@@ -314,7 +314,7 @@ def test_misuse():
         (lambda: play(env, 2), "world 0's episode has ended"),
         (lambda: hg.VectorSeatEnv(game, "worker", 0), "num_envs"),
         (lambda: hg.VectorSeatEnv(game, "worker", 1, autoreset_mode="never"), "NextStep"),
-        (lambda: hg.VectorSeatEnv(game, "worker", 1, render_mode="human"), "rgb_array or ansi"),
+        (lambda: hg.VectorSeatEnv(game, "worker", 1, render_mode="human"), "rgb_array, ansi"),
         (lambda: hg.VectorSeatEnv(designed(game, ["ends"]), "manager", 1).discount, "fixed_disc"),
     ):
         with pytest.raises(hg.InputError, match=message):
