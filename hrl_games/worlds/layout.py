@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -25,6 +26,7 @@ CARRIED, HIDDEN = -1, -2
 """The x and y of an object that the agent holds, and of one that is in a box or gone."""
 _FEWEST_PIXELS, _MOST_PIXELS, _IMAGE_PIXELS = 3, 32, 1024
 """The limits on a drawn tile's width, and the width that a picture should not exceed."""
+_LEAST_SIDE = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,35 +108,45 @@ class Layout:
 
     def image(self, state: int, marked: Iterable[Tile] = ()) -> NDArray[np.uint8]:
         """[height, width, 3] Minigrid's picture of `state`, with the `marked` tiles in blue."""
+        from minigrid.core.grid import Grid
         from minigrid.core.world_object import Ball, Floor
 
-        grid = self.grid(state)
-        lit = np.zeros((grid.width, grid.height), bool)
-        for x, y in marked:
-            lit[x, y] = True  # shows the mark on the green tile and under objects too
-            if grid.get(x, y) is None:
-                grid.set(x, y, Floor("blue"))
+        ground, agent, lit = _ground(), self.tile(state), {(x, y) for x, y in marked}
+        shown = {(x, y): ground.get(self.rows[y][x]) for x, y in (agent, *lit)}
+        shown |= {(x, y): thing for x, y, thing in self._things(state)}
+        shown |= {tile: Floor("blue") for tile in lit if shown[tile] is None}
         heading = None if self.headings is None else int(self.headings[state])
         if heading is None:
-            grid.set(*self.tile(state), Ball("red"))
-        pixels = max(
-            _FEWEST_PIXELS, min(_MOST_PIXELS, _IMAGE_PIXELS // max(grid.width, grid.height))
-        )
-        return np.asarray(grid.render(pixels, self.tile(state), heading, lit), np.uint8)
+            shown[agent] = Ball("red")
+
+        # `Grid.render` gives the same pixels, but visits every tile in Python.
+        cells = self._cells()
+        pixels = max(_FEWEST_PIXELS, min(_MOST_PIXELS, _IMAGE_PIXELS // max(cells.shape)))
+        draw = partial(Grid.render_tile, tile_size=pixels)
+        kinds, kind_of = np.unique(cells, return_inverse=True)
+        plain = np.array([draw(ground.get(kind)) for kind in kinds], np.uint8)
+        tiles = plain[kind_of.reshape(cells.shape)]
+        for (x, y), thing in shown.items():
+            tiles[y, x] = draw(thing, heading if (x, y) == agent else None, (x, y) in lit)
+        return tiles.swapaxes(1, 2).reshape(len(cells) * pixels, -1, 3)
 
     def grid(self, state: int) -> Any:
         """A new Minigrid `Grid` that shows the map as it is in `state`."""
         from minigrid.core.grid import Grid
-        from minigrid.core.world_object import Goal, Lava, Wall
 
-        kinds = {WALL: Wall(), TARGET: Goal(), LAVA: Lava()}
-        grid = Grid(max(len(self.rows[0]), 3), max(len(self.rows), 3))  # Minigrid's least size
-        for y, row in enumerate(self.rows):
-            for x, cell in enumerate(row):
-                grid.set(x, y, kinds.get(cell))
+        ground, cells = _ground(), self._cells()
+        grid = Grid(*cells.shape[::-1])
+        for (y, x), cell in np.ndenumerate(cells):
+            grid.set(x, y, ground.get(cell))
         for x, y, thing in self._things(state):
             grid.set(x, y, thing)
         return grid
+
+    def _cells(self) -> NDArray[np.str_]:
+        """[height, width] The map, filled out with floor to the least size that Minigrid takes."""
+        cells = np.array(self.rows)[:, None].view("U1")
+        lacking = [(0, max(0, _LEAST_SIDE - side)) for side in cells.shape]
+        return np.pad(cells, lacking, constant_values=FLOOR)
 
     def _things(self, state: int) -> Iterator[tuple[int, int, Any]]:
         """The Minigrid objects that lie on the map in `state`, with their tiles."""
@@ -143,6 +155,13 @@ class Layout:
 
             if x >= 0 and (thing := WorldObj.decode(*code)):
                 yield x, y, thing
+
+
+def _ground() -> dict[str, Any]:
+    """Minigrid's object for each character of a map, but the floor."""
+    from minigrid.core.world_object import Goal, Lava, Wall
+
+    return {WALL: Wall(), TARGET: Goal(), LAVA: Lava()}
 
 
 def check_tile(rows: tuple[str, ...], tile: Any, name: str) -> Tile:

@@ -82,3 +82,17 @@ def test_the_replay_notices_a_view_that_was_wrongly_skipped(monkeypatch):
     monkeypatch.setattr("hrl_games.worlds.minigrid.explore.skip_unread_views", skip)
     with pytest.raises(hg.InputError, match="of a replay"):
         hg.World.from_gymnasium(reading(len))
+
+
+@pytest.mark.parametrize("moves", ["compass", "turning"])
+def test_a_picture_with_marks_is_minigrids_own(moves):
+    from minigrid.core.world_object import Ball, Floor
+
+    layout = hg.World.from_map("S.LG\n....", moves=moves).layout
+    grid, lit = layout.grid(0), np.zeros((4, 3), bool)
+    grid.set(1, 0, Floor("blue"))
+    lit[1, 0] = lit[3, 0] = True
+    if moves == "compass":
+        grid.set(0, 0, Ball("red"))
+    expected = grid.render(32, (0, 0), 0 if moves == "turning" else None, lit)
+    np.testing.assert_array_equal(layout.image(0, [(1, 0), (3, 0)]), expected)
