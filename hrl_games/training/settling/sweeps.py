@@ -5,6 +5,7 @@ A *sweep* gives the explorer one exploring start for each entry of its table, an
 
 from typing import NamedTuple
 
+import numpy as np
 from numpy.random import Generator
 
 from hrl_games.compiled.jit import inlined, kernel
@@ -41,6 +42,20 @@ class Learned(NamedTuple):
     tallies: Floats
     """[sweeps, 3] For each sweep: its largest error beyond round-off, and checksums of its rewards
     and of its next observations. If a checksum differs between sweeps, the world is noisy."""
+
+
+class Epochs(NamedTuple):
+    """[S, G] What came of the latest epoch from each state and goal, under one worker's policy."""
+
+    steps: Ints
+    """0 if there has been none."""
+    reward: Floats
+    discount: Floats
+    next_state: Ints
+
+    @classmethod
+    def none_yet(cls, shape: tuple[int, ...]) -> "Epochs":
+        return cls._make(np.zeros(shape, kind) for kind in (np.int64, float, float, np.int64))
 
 
 @inlined
@@ -82,6 +97,19 @@ def worker_sweeps(
     return steps
 
 
+@inlined
+def _play_epoch(
+    rules: Rules, state: int, goal: int, actions: Ints, rng: Generator, epochs: Epochs
+) -> None:
+    position = at_point(state, goal, 0)
+    while not (position.steps and epoch_ended(position)):
+        seen = worker_observation(rules, position.state, position.goal, position.clock)
+        position = advance(rules, position, actions[unsigned(seen)], rng)
+    epoch = manager_transition(rules, position)
+    epochs.steps[state, goal], epochs.next_state[state, goal] = position.steps, position.state
+    epochs.reward[state, goal], epochs.discount[state, goal] = epoch.reward, epoch.discount
+
+
 @kernel
 def manager_sweeps(
     rules: Rules,
@@ -90,10 +118,12 @@ def manager_sweeps(
     step_sizes: Floats,
     actions: Ints,
     rng: Generator,
+    epochs: Epochs,
 ) -> int:
     """Try each allowed goal for one epoch in each of `starts` [S]. Returns the steps taken.
 
-    The worker takes the action in `actions` [observations].
+    The worker takes the action in `actions` [observations]. Without chance, an epoch always goes
+    the same way. So one that is among the `epochs` counts again, but need not be played again.
     """
     steps = 0
     for sweep in range(len(step_sizes)):
@@ -101,10 +131,12 @@ def manager_sweeps(
             for goal in range(rules.n_goals if starts[state] else 0):
                 if not is_allowed(rules, state, goal):
                     continue
-                position = at_point(state, goal, 0)
-                while not (position.steps and epoch_ended(position)):
-                    seen = worker_observation(rules, position.state, position.goal, position.clock)
-                    position = advance(rules, position, actions[unsigned(seen)], rng)
-                learn(manager, manager_transition(rules, position), step_sizes[sweep], sweep)
-                steps += position.steps
+                if not (rules.deterministic and epochs.steps[state, goal]):
+                    _play_epoch(rules, state, goal, actions, rng, epochs)
+                reward, discount = epochs.reward[state, goal], epochs.discount[state, goal]
+                epoch = Transition(
+                    state, goal, reward, discount, epochs.next_state[state, goal], -1
+                )
+                learn(manager, epoch, step_sizes[sweep], sweep)
+                steps += epochs.steps[state, goal]
     return steps

@@ -16,7 +16,7 @@ from hrl_games.learners.q_learning import QAgent
 from hrl_games.learners.sharing import SharingAgent
 from hrl_games.training.settling.ambition import Ambition
 from hrl_games.training.settling.settler import Settler
-from hrl_games.training.settling.sweeps import manager_sweeps, worker_sweeps
+from hrl_games.training.settling.sweeps import Epochs, manager_sweeps, worker_sweeps
 
 _BATCH_STEPS = 200_000
 _HURRY_AFTER = 1 / 4
@@ -43,6 +43,7 @@ class Turns:
         self._starts = {
             player: np.array(checker.reachable(player), order="C") for player in PLAYERS
         }
+        self._epochs = Epochs.none_yet(game.shape("manager"))
         self._visits = {player: agents[player].visits() for player in PLAYERS}
         self.rng = rng = stream(seed, "settling")
         self.settlers = {
@@ -77,9 +78,12 @@ class Turns:
         own, starts = self.settlers[player], self._starts[player]
         most = max(1, _BATCH_STEPS // int(self._sweep_steps[player]))
         step_sizes = own.step_sizes(most)
-        sweeps = manager_sweeps if player == "manager" else worker_sweeps
         learned, policy = own.learned(len(step_sizes)), self.settlers[other].choices
-        self.steps += sweeps(self._rules, starts, learned, step_sizes, policy, self.rng)
+        arguments = self._rules, starts, learned, step_sizes, policy, self.rng
+        if player == "manager":
+            self.steps += manager_sweeps(*arguments, self._epochs)
+        else:
+            self.steps += worker_sweeps(*arguments)
         own.take_in(learned.tallies)
         if not own.has_finished():
             return
@@ -87,6 +91,7 @@ class Turns:
             beaten = own.beaten(starts.ravel())
             own.choices[beaten] = own.q[beaten].argmax(axis=1)
             own.end_turn(quiet=not len(beaten))
+            self._epochs.steps[:] = 0  # they were played under the old policy
         elif self.turn:
             hurried = self.steps >= _HURRY_AFTER * self.usual_budget
             coupled = self.game.worker_horizon == "game"
