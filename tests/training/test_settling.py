@@ -165,3 +165,18 @@ def test_after_long_the_gap_from_the_start_will_do(monkeypatch):
     assert (run.ending, run.settled.check) == ("until", "nash.start")
     assert "at most 1% from the start" in str(run.settled)
     assert hg.check(game, run.pair, tolerance=0.01).nash.start.holds
+
+
+def test_a_gap_that_sampling_cannot_close_in_time_is_not_waited_for():
+    """Four times the steps halve an error, so 1.9% can still come to 1%, and 2.1% cannot."""
+    quarter = stopping.STRICT_STEPS // 4
+    assert not stopping.out_of_reach(0.019, 0.01, quarter)
+    assert stopping.out_of_reach(0.021, 0.01, quarter)
+    assert not stopping.out_of_reach(1.0, 0.01, quarter // 4)  # too early to tell
+
+
+def test_the_gap_from_the_start_will_do_early_if_the_other_is_out_of_reach(monkeypatch):
+    monkeypatch.setattr(stopping, "STRICT_STEPS", 10**7)
+    settled = hg.train(hg.gallery_game("no_pure_equilibrium"), settle=True).settled
+    assert settled.check == "nash.start"
+    assert 10**7 / 8 <= settled.steps < 10**7

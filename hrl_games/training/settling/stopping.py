@@ -1,5 +1,6 @@
 """When settling ends, and what it then reports."""
 
+import math
 from dataclasses import dataclass
 
 from hrl_games.analysis.checks.check import Checker, Examination
@@ -13,7 +14,9 @@ from hrl_games.training.settling.turns import Turns
 NOISY_GAP = 0.01
 """The relative gap that settling aims at in a world of chance."""
 STRICT_STEPS = 4 * 10**8
-"""For this many steps it must hold everywhere. After that, it may hold from the start only."""
+"""For at most this many steps it must hold everywhere. After that, the start will do."""
+_EARLIEST_FORECAST = 1 / 8
+"""Before this share of those steps, a large gap often comes from policies that still change."""
 
 
 @dataclass(frozen=True)
@@ -95,18 +98,21 @@ class Stopping:
         usual = checker.tolerance if exact else max(checker.tolerance, NOISY_GAP)
         self.checker = checker.with_tolerance(usual if settling.gap is None else settling.gap)
         self.budget = turns.usual_budget if settling.budget is None else settling.budget
+        self._found: Examination | None = None
+        """That of the pair which met the aim."""
 
     def is_due(self) -> bool:
         turns = self.turns
         if turns.steps >= self.budget:
             return True
-        judged = turns.at_rest and turns.content
-        return judged and self._met(self.checker.examine(turns.pair())) is not None
+        if turns.at_rest and turns.content and self._met(found := self._examine()):
+            self._found = found
+        return self._found is not None
 
     def outcome(self, unsettled: Pair) -> Settled:
         """Once it `is_due`. `unsettled` is the pair that the episodes left."""
         turns, kept = self.turns, True
-        found, before = map(self.checker.examine, (turns.pair(), unsettled))
+        found, before = self._found or self._examine(), self.checker.examine(unsettled)
         if not (turns.content and (met := self._met(found))):
             no_loss = turns.content or found.value.manager >= before.value.manager
             kept = no_loss and _gaps(found) < _gaps(before)
@@ -126,17 +132,31 @@ class Stopping:
             value=found.value.manager,
         )
 
+    def _examine(self) -> Examination:
+        return self.checker.examine(self.turns.pair())
+
     def _met(self, found: Examination) -> str | None:
         """The check by which settling may end, if any.
 
-        Samples cannot tell values near 0 apart to a share of themselves. So after a while the gap
-        from the start will do.
+        Samples cannot tell values near 0 apart to a share of themselves. So the gap from the start
+        will do, once the gap everywhere is `out_of_reach`.
         """
         if found.holds(self.check):
             return self.check
-        if self.check == "bellman" or self.turns.steps < STRICT_STEPS:
+        if self.check == "bellman":
             return None
-        return "nash.start" if found.holds("nash.start") else None
+        gap, tolerance = found.relative_gap("everywhere"), self.checker.tolerance
+        lenient = out_of_reach(gap, tolerance, self.turns.steps)
+        return "nash.start" if lenient and found.holds("nash.start") else None
+
+
+def out_of_reach(gap: float, tolerance: float, steps: int) -> bool:
+    """Whether a `gap` after `steps` will still exceed `tolerance` after `STRICT_STEPS`.
+
+    An error from sampling falls with the square root of the steps.
+    """
+    share = steps / STRICT_STEPS
+    return share >= 1 or (share >= _EARLIEST_FORECAST and gap * math.sqrt(share) > tolerance)
 
 
 def _gaps(found: Examination) -> tuple[float, float]:
