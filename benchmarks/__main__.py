@@ -8,6 +8,7 @@ OTHERS = (
     "default_run",
     "defaults",
     "designs",
+    "features",
     "learners",
     "python_learners",
     "mixing",
