@@ -1,5 +1,7 @@
 """Settling, judged by the dense oracle and by closed forms."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
@@ -167,16 +169,24 @@ def test_after_long_the_gap_from_the_start_will_do(monkeypatch):
     assert hg.check(game, run.pair, tolerance=0.01).nash.start.holds
 
 
-def test_a_gap_that_sampling_cannot_close_in_time_is_not_waited_for():
-    """Four times the steps halve an error, so 1.9% can still come to 1%, and 2.1% cannot."""
-    quarter = stopping.STRICT_STEPS // 4
-    assert not stopping.out_of_reach(0.019, 0.01, quarter)
-    assert stopping.out_of_reach(0.021, 0.01, quarter)
-    assert not stopping.out_of_reach(1.0, 0.01, quarter // 4)  # too early to tell
-
-
-def test_the_gap_from_the_start_will_do_early_if_the_other_is_out_of_reach(monkeypatch):
-    monkeypatch.setattr(stopping, "STRICT_STEPS", 10**7)
-    settled = hg.train(hg.gallery_game("no_pure_equilibrium"), settle=True).settled
-    assert settled.check == "nash.start"
-    assert 10**7 / 8 <= settled.steps < 10**7
+@pytest.mark.parametrize(
+    ("share", "gap", "value", "waits"),
+    [
+        (1 / 4, 0.021, 0.99, False),  # four times the steps would only halve the gap
+        (1 / 4, 0.019, 0.99, True),
+        (1 / 4, 0.021, 0.9, True),  # the manager may still earn a tenth more
+        (1 / 16, 1.0, 1.0, True),  # too early to tell
+        (1, 0.011, 0.9, False),
+    ],
+)
+@pytest.mark.parametrize("step_reward", [1, -1])
+def test_it_waits_for_the_gap_everywhere_only_if_that_can_pay(
+    share, gap, value, waits, step_reward
+):
+    trainer = hg.Trainer(one_state([step_reward] * 2, [[1, 0], [0, 1]], period=3))
+    judge = stopping.Stopping(hg.Settling(gap=0.01), trainer.begin_settling(), trainer.checker)
+    judge.turns.steps = share * stopping.STRICT_STEPS
+    most = step_reward / (1 - trainer.game.manager_discount)
+    earned = SimpleNamespace(manager=most - (1 - value) * abs(most))
+    found = SimpleNamespace(relative_gap=lambda scope: gap, value=earned)
+    assert judge._is_worth_waiting(found) == waits

@@ -17,6 +17,8 @@ STRICT_STEPS = 4 * 10**8
 """For at most this many steps it must hold everywhere. After that, the start will do."""
 _EARLIEST_FORECAST = 1 / 8
 """Before this share of those steps, a large gap often comes from policies that still change."""
+_NEAR_OPTIMUM = 0.02
+"""A manager that lacks at most this share of the flat optimum has little to wait for."""
 
 
 @dataclass(frozen=True)
@@ -138,25 +140,24 @@ class Stopping:
     def _met(self, found: Examination) -> str | None:
         """The check by which settling may end, if any.
 
-        Samples cannot tell values near 0 apart to a share of themselves. So the gap from the start
-        will do, once the gap everywhere is `out_of_reach`.
+        Samples cannot tell values near 0 apart to a share of themselves. So after a while the gap
+        from the start will do.
         """
         if found.holds(self.check):
             return self.check
-        if self.check == "bellman":
+        if self.check == "bellman" or self._is_worth_waiting(found):
             return None
-        gap, tolerance = found.relative_gap("everywhere"), self.checker.tolerance
-        lenient = out_of_reach(gap, tolerance, self.turns.steps)
-        return "nash.start" if lenient and found.holds("nash.start") else None
+        return "nash.start" if found.holds("nash.start") else None
 
-
-def out_of_reach(gap: float, tolerance: float, steps: int) -> bool:
-    """Whether a `gap` after `steps` will still exceed `tolerance` after `STRICT_STEPS`.
-
-    An error from sampling falls with the square root of the steps.
-    """
-    share = steps / STRICT_STEPS
-    return share >= 1 or (share >= _EARLIEST_FORECAST and gap * math.sqrt(share) > tolerance)
+    def _is_worth_waiting(self, found: Examination) -> bool:
+        """Whether more steps may yet close the gap everywhere, or earn the manager much more."""
+        share = self.turns.steps / STRICT_STEPS
+        if not _EARLIEST_FORECAST <= share < 1:
+            return share < 1
+        # An error from sampling falls with the square root of the steps.
+        may_close = found.relative_gap("everywhere") * math.sqrt(share) <= self.checker.tolerance
+        most = self.checker.flat_optimum
+        return may_close or found.value.manager < most - _NEAR_OPTIMUM * abs(most)
 
 
 def _gaps(found: Examination) -> tuple[float, float]:
