@@ -230,14 +230,14 @@ def test_bounds_are_valid_at_every_budget_and_repeat(capfd):
 
 
 def test_ctrl_c_stops_a_proof(monkeypatch):
-    advance = scip.Solver.advance
+    advance = scip.Scip.advance
 
     def interrupted(solver):
         advance(solver)
         assert not solver.finished
         signal.raise_signal(signal.SIGINT)
 
-    monkeypatch.setattr(scip.Solver, "advance", interrupted)
+    monkeypatch.setattr(scip.Scip, "advance", interrupted)
     previous = signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
         with pytest.raises(KeyboardInterrupt):
@@ -256,5 +256,5 @@ def test_a_large_check_does_not_import_scip():
 
 
 def test_mixed_must_be_true_or_false():
-    with pytest.raises(hg.InputError, match="mixed must be True or False, got 'no'"):
+    with pytest.raises(hg.InputError, match="mixed must be true or false, got 'no'"):
         hg.best_commitment(hg.random_game(2, 2), mixed="no")

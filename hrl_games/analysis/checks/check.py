@@ -18,7 +18,7 @@ from hrl_games.analysis.checks.results import (
     Values,
 )
 from hrl_games.analysis.checks.sides import ManagerSide, Side, WorkerSide
-from hrl_games.analysis.checks.stackelberg import Judge
+from hrl_games.analysis.checks.stackelberg import StackelbergCheck
 from hrl_games.analysis.checks.start import from_start
 from hrl_games.analysis.checks.tolerance import DEFAULT_TOLERANCE
 from hrl_games.analysis.values.model import Model, state_first
@@ -95,7 +95,7 @@ class Examination:
         self._play = Play(model, model.policy(pair, "manager"), model.policy(pair, "worker"))
         self._manager = ManagerSide(self._play, checker.tolerance)
         self._worker = WorkerSide(self._play, checker.tolerance)
-        self._judge = Judge(self._manager, self._worker, checker.budget)
+        self._stackelberg = StackelbergCheck(self._manager, self._worker, checker.budget)
 
     def holds(self, name: str) -> bool:
         """Whether the check `name`, one of `CHECKS`, holds or is proved; by the least work."""
@@ -103,7 +103,7 @@ class Examination:
         if kind == "bellman":
             return self.bellman is not None and self.bellman.holds
         if kind == "stackelberg":
-            return self._judge.proved(scope)
+            return self._stackelberg.proved(scope)
         if not self._worker.gains(scope).passes:
             return False
         return (scope == "start" and self._is_near_flat()) or self._manager.gains(scope).passes
@@ -134,7 +134,7 @@ class Examination:
 
     @cached_property
     def stackelberg(self) -> StackelbergScopes:
-        return self._judge.scopes()
+        return self._stackelberg.scopes()
 
     @cached_property
     def never_updated(self) -> NeverUpdated:

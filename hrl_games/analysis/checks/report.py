@@ -16,15 +16,14 @@ from hrl_games.analysis.checks.results import (
     plain,
 )
 from hrl_games.analysis.values.precision import TINY
-from hrl_games.core.errors import InputError
+from hrl_games.core.options import one_of
 
 CHECKS = ("bellman", "nash.start", "nash.everywhere", "stackelberg.start", "stackelberg.everywhere")
 
 
 def split_check(name: str) -> tuple[str, Scope]:
     """The kind and the scope of the check called `name`."""
-    if name not in CHECKS:
-        raise InputError(f"the check must be one of {', '.join(CHECKS)}, got {name!r}")
+    one_of("the check", name, CHECKS)
     return name.partition(".")[0], "start" if name.endswith(".start") else "everywhere"
 
 

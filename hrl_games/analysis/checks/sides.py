@@ -9,8 +9,8 @@ import numpy as np
 from hrl_games.analysis.checks.results import Deviation, Place, Scope
 from hrl_games.analysis.checks.start import StartedEpochs, from_start
 from hrl_games.analysis.checks.tolerance import (
-    Estimate,
     Gains,
+    NoisyValues,
     Ties,
     round_off,
     tie_share,
@@ -90,14 +90,14 @@ class Side(ABC):
         return Valuation.solve(self._response(), self.model.live, guess)
 
     @cached_property
-    def earned_from_start(self) -> Estimate:
+    def earned_from_start(self) -> NoisyValues:
         """[1] The pair's value from the start."""
         return self._from_start(self._on_path)
 
     @property
-    def earned(self) -> Estimate:
+    def earned(self) -> NoisyValues:
         """[D] The pair's values."""
-        return self._estimate(self._everywhere)
+        return self._noisy(self._everywhere)
 
     @cached_property
     def start(self) -> Gains:
@@ -108,7 +108,7 @@ class Side(ABC):
     @cached_property
     def everywhere(self) -> Gains:
         """[D] What it gains from each decision point; 0 if that is unreachable."""
-        return Gains(self._estimate(self.best), self.earned, self.reachable, self.tolerance)
+        return Gains(self._noisy(self.best), self.earned, self.reachable, self.tolerance)
 
     def gains(self, scope: Scope) -> Gains:
         return self.start if scope == "start" else self.everywhere
@@ -169,7 +169,7 @@ class Side(ABC):
         ties *= tie_share(self.model, self.player)
         return regrets, regrets > ties
 
-    def _from_start(self, valuation: Valuation) -> Estimate:
+    def _from_start(self, valuation: Valuation) -> NoisyValues:
         if valuation.problem.horizon.looks_ahead:
             return from_start(self.model, self.player, valuation)
         return self._epochs.mean(valuation)
@@ -178,10 +178,10 @@ class Side(ABC):
     def _epochs(self) -> StartedEpochs:
         return StartedEpochs(self.play)
 
-    def _estimate(self, valuation: Valuation) -> Estimate:
+    def _noisy(self, valuation: Valuation) -> NoisyValues:
         values, sizes = self._at_decisions(valuation), self._at_decisions(valuation.absolute)
         share = round_off(self.model, self.player)
-        return Estimate(values, sizes, share, self._lost(valuation) & self.reachable)
+        return NoisyValues(values, sizes, share, self._lost(valuation) & self.reachable)
 
 
 class ManagerSide(Side):

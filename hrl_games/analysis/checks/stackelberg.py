@@ -21,7 +21,7 @@ from hrl_games.analysis.checks.results import (
     Verdict,
 )
 from hrl_games.analysis.checks.sides import ManagerSide, WorkerSide, place
-from hrl_games.analysis.checks.tolerance import Estimate, target
+from hrl_games.analysis.checks.tolerance import NoisyValues, target
 from hrl_games.analysis.values.epoch import one_hot
 from hrl_games.analysis.values.play import pair_of
 from hrl_games.analysis.values.precision import UNDERFLOW
@@ -57,7 +57,7 @@ _WITNESS_SHARES = {"start": 0.25, "everywhere": 0.125}
 """The work that the search for a mixed or a robust witness may take, as a share of the budget."""
 
 
-class Judge:
+class StackelbergCheck:
     """Decides both scopes for one pair."""
 
     def __init__(self, manager: ManagerSide, worker: WorkerSide, budget: int) -> None:
@@ -266,7 +266,7 @@ class _Case:
         return self.sides.worker.path if self.scope == "start" else self.model.reachable
 
     @cached_property
-    def _earned(self) -> Estimate:
+    def _earned(self) -> NoisyValues:
         manager = self.sides.manager
         return manager.earned_from_start if self.scope == "start" else manager.earned
 

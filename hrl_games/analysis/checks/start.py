@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from hrl_games.analysis.checks.tolerance import Estimate, round_off
+from hrl_games.analysis.checks.tolerance import NoisyValues, round_off
 from hrl_games.analysis.values.model import Model
 from hrl_games.analysis.values.play import Play
 from hrl_games.analysis.values.precision import TINY
@@ -13,10 +13,10 @@ from hrl_games.core.arrays import Bools, Floats
 from hrl_games.game.game import Player
 
 
-def from_start(model: Model, player: Player, valuation: Valuation) -> Estimate:
+def from_start(model: Model, player: Player, valuation: Valuation) -> NoisyValues:
     """[1] The mean of `player`'s `valuation` over the start distribution."""
     value, size = float(model.start @ valuation.values), float(model.start @ valuation.sizes)
-    return _estimate(value, size, round_off(model, player), valuation, model.start > 0)
+    return _noisy(value, size, round_off(model, player), valuation, model.start > 0)
 
 
 class StartedEpochs:
@@ -29,14 +29,14 @@ class StartedEpochs:
         self._play = play
         self._weight = self._total(np.ones(len(play.visited)))
 
-    def mean(self, valuation: Valuation) -> Estimate:
+    def mean(self, valuation: Valuation) -> NoisyValues:
         """[1] Of the worker's values at an epoch's start."""
         model, values, sizes = self._play.model, valuation.values, valuation.sizes
         value = self._total(values) / self._weight
         same = valuation.problem.magnitude is None
         size = abs(value) if same else self._total(sizes) / self._weight
         share = max(round_off(model, "worker"), round_off(model, "manager"))
-        return _estimate(value, size, share, valuation, self._play.visited)
+        return _noisy(value, size, share, valuation, self._play.visited)
 
     def _total(self, amounts: Floats) -> float:
         """What the manager would earn if it were paid `amounts` [S] as each epoch starts."""
@@ -49,9 +49,9 @@ class StartedEpochs:
         return float(play.model.start @ paid.solve(play.visited))
 
 
-def _estimate(
+def _noisy(
     value: float, size: float, share: float, valuation: Valuation, weighed: Bools
-) -> Estimate:
+) -> NoisyValues:
     """A mean over the `weighed` [S] states. If it is tiny, any value in it may have been lost."""
     lost = size < TINY and bool(((valuation.sizes > 0) | valuation.lost)[weighed].any())
-    return Estimate(np.array([value]), np.array([size]), share, np.array([lost]))
+    return NoisyValues(np.array([value]), np.array([size]), share, np.array([lost]))

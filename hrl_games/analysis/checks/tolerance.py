@@ -34,7 +34,7 @@ def tie_share(model: Model, player: Player) -> float:
     return min(round_off(model, player), max(harmless, 16 * EPSILON))
 
 
-class Estimate(NamedTuple):
+class NoisyValues(NamedTuple):
     """Values at some points, and how far each can be trusted."""
 
     values: Floats
@@ -61,7 +61,9 @@ class Gains:
     The points that are not `judged`, a mask of the last axes, gain nothing.
     """
 
-    def __init__(self, best: Estimate, earned: Estimate, judged: Bools, tolerance: float) -> None:
+    def __init__(
+        self, best: NoisyValues, earned: NoisyValues, judged: Bools, tolerance: float
+    ) -> None:
         shape = best.values.shape
         self.gains, self.relative = np.zeros(shape), np.zeros(shape)
         """Each gain, and its share of the best value: 0 if it is round-off, 1 if `unknown`."""
@@ -111,7 +113,7 @@ def _compare(
     return shown
 
 
-def target(earned: Estimate, tolerance: float) -> Floats:
+def target(earned: NoisyValues, tolerance: float) -> Floats:
     """The value up to which every gain over `earned` passes, by the rule of `Gains`."""
     level = earned.values + earned.noise + TINY * earned.lost
     with np.errstate(over="ignore"):
@@ -163,5 +165,5 @@ def _within(q: Floats, top: Floats, share: float) -> Bools:
 def better_goals(model: Model, offered: Valuation, held: Valuation, sign: float = 1.0) -> Bools:
     """[G, S] The allowed goals whose values in `offered`, times `sign`, beat those `held`."""
     size = np.maximum(np.abs(offered.absolute.goal_values), held.sizes)
-    beats = sign * offered.goal_values > held.values + tie_share(model, "manager") * size
+    beats = sign * offered.goal_values > held.values + tie_share(model, "manager") * size + TINY
     return np.asarray(beats & model.live & model.allowed)

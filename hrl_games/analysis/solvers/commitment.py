@@ -16,8 +16,7 @@ from hrl_games.analysis.checks.tolerance import DEFAULT_TOLERANCE
 from hrl_games.analysis.solvers.mixed_commitment import MixedSearch, Record
 from hrl_games.analysis.values.epoch import one_hot
 from hrl_games.analysis.values.model import Model
-from hrl_games.core.errors import InputError
-from hrl_games.core.options import one_of
+from hrl_games.core.options import one_of, true_or_false
 from hrl_games.game.game import FeudalGame
 from hrl_games.game.pair import Pair
 
@@ -105,8 +104,7 @@ def best_commitment(
     """
     against = one_of("ties", ties, TIES) == "adverse"
     model, budget = Model(game), work_budget(budget)
-    if not isinstance(mixed, bool | np.bool_):
-        raise InputError(f"mixed must be True or False, got {mixed!r}")
+    true_or_false("mixed", mixed)
     if mixed:
         return _best_mixture(model, budget, against)
     search = search_from_start(model, budget, against)

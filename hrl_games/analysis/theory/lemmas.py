@@ -1,7 +1,7 @@
 """Judge Lemmas 2 and 3 for a game. Their proofs need a worker whose best response is fixed."""
 
 from hrl_games.analysis.checks.commitments.reply import Reply
-from hrl_games.analysis.checks.tolerance import Estimate, round_off
+from hrl_games.analysis.checks.tolerance import NoisyValues, round_off
 from hrl_games.analysis.theory.findings import Finding, Judgement
 from hrl_games.analysis.values.epoch import one_hot
 from hrl_games.analysis.values.model import Model
@@ -52,5 +52,5 @@ def _ties_are_harmless(model: Model) -> bool:
     best = Valuation.solve(reply.favourable(model.any_goal), model.live)
     goals = one_hot(model.any_goal.goals(best.goal_values), model.game.n_goals)
     shortfall = reply.ceiling_of(model.any_goal) - Reply(model, goals).adverse_floor
-    known = Estimate(best.values, best.sizes, round_off(model, "manager"), best.lost)
+    known = NoisyValues(best.values, best.sizes, round_off(model, "manager"), best.lost)
     return bool(((shortfall <= known.negligible) & ~known.lost)[model.live].all())

@@ -6,11 +6,10 @@ import numpy as np
 
 from hrl_games.analysis.checks.commitments.objective import Objective
 from hrl_games.analysis.checks.commitments.reply import Reply
-from hrl_games.analysis.checks.tolerance import tie_share
+from hrl_games.analysis.checks.tolerance import better_goals
 from hrl_games.analysis.values.epoch import BestOf, one_hot
 from hrl_games.analysis.values.model import Model
 from hrl_games.analysis.values.play import Play
-from hrl_games.analysis.values.precision import TINY
 from hrl_games.analysis.values.spread import Spread
 from hrl_games.analysis.values.valuation import Valuation
 from hrl_games.core.arrays import Bools, Floats, Ints
@@ -56,13 +55,10 @@ def safest_goals(reply: Reply, limit: float) -> tuple[Ints, Indices]:
     """
     model, goals, harm = reply.model, np.array(reply.goals), reply.unkind
     while True:
-        offered = -harm.goal_values
-        sizes = np.maximum(np.abs(harm.absolute.goal_values), harm.sizes)
-        gains = offered + harm.values > tie_share(model, "manager") * sizes + TINY
-        better = gains & model.allowed & model.live
+        better = better_goals(model, harm, harm.before(harm.problem, sign=-1.0), sign=-1.0)
         if not better.any():
             break
-        goals = np.where(better.any(axis=0), BestOf(better).goals(offered), goals)
+        goals = np.where(better.any(axis=0), BestOf(better).goals(-harm.goal_values), goals)
         problem = reply.adverse(one_hot(goals, model.game.n_goals))
         harm = Valuation.solve(problem, model.live, harm.values)
         if model.meter.work > limit:

@@ -31,7 +31,7 @@ from hrl_games.game.backup import Indices
 _SWEEPS = 40
 
 
-class Commitments:
+class CommitmentProgram:
     """The program for play from the origins of `leads`."""
 
     def __init__(self, leads: Leads) -> None:

@@ -6,9 +6,9 @@ import numpy as np
 
 from hrl_games.analysis.checks.commitments.leads import Leads, n_places
 from hrl_games.analysis.checks.commitments.polish import Region
-from hrl_games.analysis.checks.commitments.program import Commitments
+from hrl_games.analysis.checks.commitments.program import CommitmentProgram
 from hrl_games.analysis.checks.commitments.reply import Reply
-from hrl_games.analysis.checks.commitments.scip import Solver
+from hrl_games.analysis.checks.commitments.scip import Scip
 from hrl_games.analysis.values.model import Model
 from hrl_games.core.arrays import Floats
 
@@ -42,7 +42,7 @@ class Proof:
 
     def __init__(self, near: Reply, origins: Floats, cutoff: float) -> None:
         self.model, self._near, self._origins = near.model, near, origins
-        self._commitments = Commitments(Leads(near.model, origins))
+        self._commitments = CommitmentProgram(Leads(near.model, origins))
         self._program = self._commitments.program
         self._value = self._commitments.value(near.kind.points, near.kind.values)
         self.cutoff = max(cutoff, self._value[-1] + 2 * self._program.allowance(self._value))
@@ -53,7 +53,7 @@ class Proof:
 
     def run(self, limit: int) -> Iterator[Reply | None]:
         """Lower `upper` until the meter reads `limit`. Gives the commitments met, and pauses."""
-        meter, solver = self.model.meter, Solver(self._program, self._value, self.cutoff)
+        meter, solver = self.model.meter, Scip(self._program, self._value, self.cutoff)
         while not solver.finished and meter.work < limit:
             nodes, iterations = solver.nodes, solver.iterations
             solution = solver.advance()

@@ -118,7 +118,7 @@ class Program:
         return float(2 * _REDUCED_COST * widths * np.abs(objective[:-1]).max() / _LARGEST_COST)
 
 
-class Solver:
+class Scip:
     """Looks for solutions of `program` whose `objective`, a form, is above `cutoff`."""
 
     def __init__(self, program: Program, objective: Floats, cutoff: float) -> None:
