@@ -7,7 +7,9 @@ from scipy.sparse import csr_array
 import hrl_games as hg
 from hrl_games.analysis.values import linear
 from hrl_games.analysis.values.model import Model, state_last
+from hrl_games.analysis.values.valuation import Valuation
 from hrl_games.game.gallery import random_game
+from tests.designs import designed
 from tests.oracle import Oracle, optimise, random_pair
 
 HIGH = {"manager_discount": 0.9999, "worker_discount": 0.9999}
@@ -159,3 +161,14 @@ def test_a_bad_entry_is_found_in_any_block_of_goals():
     where = witness.where
     assert (where.state, where.goal, where.clock, witness.choice) == (state, 25, 3, action)
     assert witness.expected - witness.found == pytest.approx(0.5)
+
+
+def test_a_valuation_keeps_its_choice_when_another_is_made_from_it():
+    game = designed(random_game(8, 3), ["manager_reward"])
+    model = Model(game)
+    best = Valuation.solve(model.problem("manager", model.any_goal), model.live)
+    choice = best.choice.copy()
+    first_goal = np.eye(3)[:, :1].repeat(8, axis=1)
+    for other in best.before(best.problem, sign=-1.0), best.under(first_goal):
+        assert (other.choice != choice).any()
+        assert np.array_equal(best.choice, choice)

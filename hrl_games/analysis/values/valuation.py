@@ -42,13 +42,14 @@ class Valuation:
 
     def before(self, problem: Problem, sign: float = 1.0) -> "Valuation":
         """One epoch of another `problem`, which is followed by `sign` times these values."""
-        return Valuation(problem, self.live, sign * self.values, lambda: self.sizes)
+        # Each sweep overwrites a problem's `choice`, so no two valuations may share one.
+        return Valuation(replace(problem), self.live, sign * self.values, lambda: self.sizes)
 
     def under(self, manager: Floats) -> "Valuation":
         """The epoch before this one, in which the goals are drawn from `manager` [G, S]."""
         values = np.einsum("gs,gs->s", manager, self.goal_values)
         return Valuation(
-            self.problem,
+            replace(self.problem),
             self.live,
             values,
             lambda: np.einsum("gs,gs->s", manager, self.absolute.goal_values),
