@@ -11,7 +11,6 @@ from hrl_games.analysis.checks.tolerance import DEFAULT_TOLERANCE
 from hrl_games.analysis.values.model import Model
 
 _PURE_SHARE, _CLIMBING_SHARE = 0.1, 0.25
-_CLIMBING_BEFORE_A_PROOF = 1_000_000_000
 
 
 class Record:
@@ -52,10 +51,8 @@ class MixedSearch:
         """The best under favourable ties, and under adverse ones."""
         self._wanted = self.safe if adverse else self.kind
 
-        provable = may_prove(model, budget // 2)
-        climbing = self._share(_CLIMBING_SHARE)
-        self._climb(self._wanted, min(climbing, _CLIMBING_BEFORE_A_PROOF) if provable else climbing)
-        if provable and not self._wanted.near(self.upper):
+        self._climb(self._wanted, self._share(_CLIMBING_SHARE))
+        if may_prove(model, budget // 2) and not self._wanted.near(self.upper):
             self._prove()
         if not adverse and not self.safe.near(self.kind.lower):
             self._offer(pure(self._share(_PURE_SHARE), True).best)

@@ -12,6 +12,7 @@ import numpy as np
 from hrl_games.analysis.checks.commitments import ascent, local
 from hrl_games.analysis.checks.commitments.objective import Objective
 from hrl_games.analysis.checks.commitments.polish import Region, polish_work
+from hrl_games.analysis.checks.commitments.proof import may_prove
 from hrl_games.analysis.checks.commitments.reply import Reply
 from hrl_games.analysis.values.epoch import one_hot
 from hrl_games.analysis.values.precision import TINY
@@ -24,6 +25,8 @@ _COOLEST, _HOTTEST = 0.02, 0.5
 """The range of a climb's first temperature, as a share of a typical gap between two actions."""
 _ROUND_WORK = 200_000_000
 """Each round after the first needs this much budget, so that a small game is soon done."""
+_MOST_IF_PROVABLE = 1_000_000_000
+"""Climbs never know that they are done. A proof does, so it must not wait long for them."""
 
 
 class Mixtures:
@@ -31,6 +34,8 @@ class Mixtures:
 
     def __init__(self, objective: Objective, budget: int) -> None:
         self.objective, self.model = objective, objective.model
+        if may_prove(self.model, budget):
+            budget = min(budget, _MOST_IF_PROVABLE)
         self._limit = self.model.meter.work + budget
         self._rounds = 1 + budget // _ROUND_WORK
         self._count = int(np.clip(_BATCH_NUMBERS // self.model.sweep_size, 1, _MOST_COPIES))
