@@ -12,16 +12,16 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import hrl_games as hg
-from hrl_games.analysis.checks.commitments import scip
+from hrl_games.analysis.checks.commitments import mixtures, scip
 from hrl_games.analysis.checks.commitments.ascent import SoftPlay
 from hrl_games.analysis.checks.commitments.leads import Leads
 from hrl_games.analysis.checks.commitments.proof import Proof
 from hrl_games.analysis.checks.commitments.reply import Reply
 from hrl_games.analysis.values.model import Model, state_last
 from hrl_games.game.gallery import gallery_game
-from tests.designs import MIXES, designed, designed_games, with_options
+from tests.designs import MIXES, designed, designed_games, random_options, with_options
 from tests.exact import Exact, wild_game
-from tests.oracle import TIE, Oracle, random_policy, small_game
+from tests.oracle import TIE, Oracle, optimise, random_policy, small_game
 
 LOOKING_AHEAD = [mix for mix in MIXES if "worker_horizon" not in mix]
 
@@ -158,6 +158,61 @@ def test_the_bound_holds_in_fractions_when_rewards_span_many_orders_of_magnitude
         )
     assert max(values) <= Fraction(best.upper)
     assert_never_ruled_out(game, managers, values)
+
+
+def needle_game(seed):
+    """A game, and a mixture that is all but alone in getting the reply that suits the manager."""
+    rng = np.random.default_rng(seed)
+    plain = wild_game(seed) if seed % 2 else hg.random_game(3, 3, seed=seed, termination=0.1)
+    options = random_options(plain, LOOKING_AHEAD[seed % 16], seed)
+    options |= {"manager_discount": rng.choice([0.5, 0.999]), "worker_discount": 0.9375}
+    game = with_options(plain, **options)
+    oracle, manager = Oracle(game), random_policy(rng, game.shape("manager"), True, game.allowed)
+    q = oracle.best_q("worker", manager)
+    wanted = optimise(oracle.worker_moves(manager), oracle.world_pay, game.manager_discount)
+    others = (wanted < wanted.max(axis=1, keepdims=True)).reshape(q.shape)
+    # Paying back each regret ties all actions. The others then lose by a hair.
+    top, hair = q.max(axis=-1, keepdims=True), 10.0 ** -rng.integers(7, 13)
+    pay = game.worker_reward + top - q - hair * (np.abs(top) + np.abs(q)) * others
+    return hg.FeudalGame(game.world, pay, period=game.period, **options), manager
+
+
+@pytest.mark.parametrize("seed", range(16))
+def test_a_tiny_region_of_mixtures_is_never_ruled_out(seed):
+    game, manager = needle_game(seed)
+    exact = Exact(game)
+    ties = exact.ties(exact.solve("worker", manager=manager))
+    value = exact.from_start(exact.solve("manager", manager=manager, allowed=ties).values)
+    assert_never_ruled_out(game, [next(Oracle(game).commitments())], [value])
+
+
+def test_a_lone_state_that_play_may_leave_is_not_ruled_out():
+    game = hg.random_game(1, 2, period=1, branching=3, termination=0.5, seed=1)
+    assert game.world.terminated.any()
+    managers = list(Oracle(game).commitments())
+    values = [Oracle(game).commitment_values(manager)[0] - TIE for manager in managers]
+    assert_never_ruled_out(game, managers, values)
+
+
+def test_a_dense_game_of_six_states_closes():
+    rng = np.random.default_rng(1013)
+    moves, rewards = rng.dirichlet(np.full(6, 0.3), (6, 2)), rng.random((6, 2))
+    world = hg.World.from_arrays(moves, rewards, np.arange(6) == 0)
+    discounts = {"manager_discount": 0.9, "worker_discount": 0.9}
+    game = hg.FeudalGame(world, hg.OnGoal(range(3)), period=2, **discounts)
+    best = hg.best_commitment(game, mixed=True, budget=5e8)
+    assert best.closed
+    assert_earned(game, best)
+
+
+def test_a_huge_budget_is_not_spent_on_a_game_that_a_proof_settles(monkeypatch):
+    monkeypatch.setattr(mixtures, "_MOST_IF_PROVABLE", 10**7)
+    best = hg.best_commitment(gallery_game("nash_not_stackelberg"), mixed=True, budget=1e11)
+    assert best.closed
+    assert best.work < 1e9
+    checker = hg.Checker(gallery_game("nash_not_stackelberg"), budget=1e11)
+    assert checker.examine(best.pair).stackelberg.start.verdict == "proved"
+    assert checker.model.meter.work < 1e9
 
 
 @pytest.mark.parametrize(("own", "workers"), [(1e-200, 1e150), (1e150, 1e-200)])

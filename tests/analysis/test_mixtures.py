@@ -83,10 +83,11 @@ def test_the_proof_alone_tells_beaten_pairs_from_unbeaten_ones(seed, monkeypatch
     oracle, pair, start = Oracle(game), hg.best_commitment(game).pair, game.world.start
     earned = oracle.values("manager", pair.manager_policy, pair.worker_policy)
     rivals = searched(oracle, pair.manager_policy, seed)
-    excess, report = rivals - earned - 1e-6 * np.abs(rivals) - TIE, hg.check(game, pair)
+    excess, checker = rivals - earned - 1e-6 * np.abs(rivals) - TIE, hg.Checker(game, budget=1e9)
+    report = checker.examine(pair).report()
     for scope, gains in (("start", excess @ start), ("everywhere", excess[:, oracle.live])):
         result, name = getattr(report.stackelberg, scope), f"stackelberg.{scope}"
-        assert hg.Checker(game).examine(pair).holds(name) == report.holds(name)
+        assert checker.examine(pair).holds(name) == report.holds(name)
         if result.verdict == "proved":
             assert gains.max() <= 0
         else:

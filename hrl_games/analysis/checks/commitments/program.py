@@ -1,15 +1,13 @@
 """All commitments, pure or mixed, as the solutions of one program.
 
-The unknowns are the worker's values at an epoch's start, and the manager's *flows*: how often play
-from the origins takes each action at each decision point, discounted. The manager's value is linear
-in the flows. A switch for each action says whether it is the reply; if so it has no regret, and if
-not it has no flow.
+The unknowns are the chance of each goal, the worker's values at an epoch's start, and the manager's
+*flows*: how often play from the origins takes each action at each decision point, discounted. The
+manager's value is linear in the flows. A switch for each action says whether it is the reply; if so
+it has no regret, and if not it has no flow.
 
-One kind of row is not linear. The worker's value in a state is the mean of its goals' values, so
-the sum over goals of flow times advantage is 0. A state with no flow may mix its goals at will.
-
-With the worker's values fixed, the manager faces an MDP whose choices in a state are the mixtures
-that meet that one equation. So two goals in a state are enough, one on each side of the mean.
+Two kinds of row are not linear. A goal's flow is its chance times the state's visits. The worker's
+value in a state is one goal's value, plus each other goal's chance times its lead over that one.
+Visits and leads have narrow ranges, which keeps the solver's linear bounds on these products tight.
 
 Arrays of forms are [T, S, G, ...] here.
 """
@@ -25,10 +23,14 @@ from hrl_games.analysis.checks.commitments.scip import Program
 from hrl_games.analysis.checks.tolerance import round_off
 from hrl_games.analysis.values.model import Model
 from hrl_games.analysis.values.precision import TINY
-from hrl_games.core.arrays import Floats
+from hrl_games.core.arrays import Floats, Ints
 from hrl_games.game.backup import Indices
 
 _SWEEPS = 40
+_RARE = 1e-3
+"""No flow gets a narrower range, so that round-off in a small flow is small beside its range."""
+_REFERENCES = 3
+"""How many goals of a state serve as the one that others lead. One would do, but more slowly."""
 
 
 class CommitmentProgram:
@@ -40,7 +42,8 @@ class CommitmentProgram:
         self.met, self._origins, self._noise = leads.met, leads.origins, leads.noise
         game = model.game
         self._live = np.asarray(self.met[:, 0].any(axis=0))
-        self.program = Program(3 * int(actions.sum()) + game.n_states * (1 + 4 * game.n_goals))
+        by_state = 2 + (1 + _REFERENCES) * game.n_goals
+        self.program = Program(3 * int(actions.sum()) + game.n_states * by_state)
         self._moves = _moves(model)
         self._add_flows()
         self._add_replies(leads)
@@ -75,26 +78,19 @@ class CommitmentProgram:
 
     def policies(self, solution: Floats) -> tuple[Floats, Indices]:
         """The mixture [G, S] and the reply [G, T, S] of a `solution`, where they are `met`."""
-        allowed = self.model.allowed.T
-        flows = np.maximum(self._flows[0] @ solution, 0).sum(axis=-1) * allowed
-        advantages = self._advantages @ solution
-        for state in np.flatnonzero(flows.sum(axis=1) < 1e-5):
-            goals = np.flatnonzero(allowed[state])
-            worst, best = goals[np.argsort(advantages[state, goals])[[0, -1]]]
-            flows[state] = 0
-            flows[state, worst] += max(advantages[state, best], 0) + TINY
-            flows[state, best] += max(-advantages[state, worst], 0)
-        manager = np.ascontiguousarray((flows / flows.sum(axis=1, keepdims=True)).T)
+        chances = np.maximum(self._chances @ solution, 0)
+        manager = chances / np.maximum(chances.sum(axis=0), TINY)
         choice = (self._switches @ solution).argmax(axis=-1)
         return manager, choice.transpose(2, 0, 1).astype(np.uint32)
 
     def _add_flows(self) -> None:
         """What leaves each decision point is what enters it."""
         program, actions = self.program, self._actions
-        self._most = self._most_visits()
+        points = np.eye(math.prod(actions.shape[:3])).reshape(*actions.shape[:3], -1)
+        most = np.maximum(self._most_earned(points), _RARE).reshape(actions.shape[:3])
         self._flows = np.zeros((*actions.shape, len(program.one)))
         for entry in zip(*np.nonzero(actions), strict=True):
-            self._flows[entry] = program.unknown(0, self._most[entry[:3]])
+            self._flows[entry] = program.unknown(0, most[entry[:3]])
         leaving = self._flows.sum(axis=3)
         entering = np.tensordot(self._moves, self._flows, ([0, 1, 2, 3], [0, 1, 2, 3]))
         begun = entering[-len(self._origins) :] + np.outer(self._origins, program.one)
@@ -105,20 +101,21 @@ class CommitmentProgram:
         ):
             program.require(form, 0, 0)
 
-    def _most_visits(self) -> Floats:
-        """[T, S, G] A bound on each point's flow: value iteration from above, paid for visits."""
-        model, actions = self.model, self._actions
-        shape, n_states = actions.shape[:3], len(self._origins)
-        paid = np.eye(math.prod(shape)).reshape(*shape, -1)
-        horizon = 1 / (1 - model.horizon("manager").contraction)
-        after = np.full((self._moves.shape[-1], paid.shape[-1]), horizon)
-        points = after[:-n_states].reshape(paid.shape)
+    def _most_earned(self, paid: Floats) -> Floats:
+        """[N] Bounds on the flows times `paid` [T, S, G, N], by value iteration from above.
+
+        No epoch may pay more than 1.
+        """
+        model, actions, n_states = self.model, self._actions[..., None], len(self._origins)
+        horizon, given = 1 / (1 - model.horizon("manager").contraction), actions[0].any(axis=2)
+        after = np.full((self._moves.shape[-1], paid.shape[-1]), horizon * paid.max(initial=0))
+        points, states = after[:-n_states].reshape(paid.shape), after[-n_states:]
         for _ in range(_SWEEPS):
-            best = (self._moves @ after).max(axis=3, where=actions[..., None], initial=0)
+            best = (self._moves @ after).max(axis=3, where=actions, initial=-horizon)
             np.minimum(points, paid + best, out=points)
-            after[-n_states:] = points[0].max(axis=1, where=model.allowed.T[..., None], initial=0)
-        most = (self._origins @ after[-n_states:]).reshape(shape)
-        return np.asarray(np.maximum(most, 1e-3) * (1 + 1e-6))
+            states[:] = points[0].max(axis=1, where=given, initial=-horizon)
+        most = self._origins @ states
+        return np.asarray(most + 1e-6 * np.abs(most))
 
     def _add_replies(self, leads: Leads) -> None:
         """Each point's value is its best Q-value, and only an action that has it carries flow."""
@@ -139,7 +136,7 @@ class CommitmentProgram:
                 actions = np.flatnonzero(self._actions[at])
                 ahead = leads.by_action[at][np.ix_(actions, actions)]
                 regrets = np.maximum(ahead.max(axis=0), 0) + noise
-                self._switches[at][actions] = program.one_of(len(actions), priority=10)
+                self._switches[at][actions] = program.one_of(len(actions))
                 forms[state, goal] = q[state, goal, actions[0]]
                 if len(actions) == 1:
                     continue
@@ -154,28 +151,38 @@ class CommitmentProgram:
         self._advantages = forms - self._values[:, None]
 
     def _add_mixtures(self, leads: Leads) -> None:
-        """In each state, the goals' advantages to the worker have a mean of 0."""
-        program, noise = self.program, self._noise
+        """The goals' chances share out each state's visits, and make up the worker's value."""
+        program, n_states = self.program, len(self._origins)
+        begun = np.zeros((*self._actions.shape[:3], n_states))
+        begun[0] = np.eye(n_states)[:, None]
+        least, most = -self._most_earned(-begun), self._most_earned(begun)
+        self._chances = np.zeros((*self.model.allowed.shape, len(program.one)))
         for state in np.flatnonzero(self._live):
             goals = np.flatnonzero(self.model.allowed[:, state])
             if len(goals) == 1:
-                program.require(self._advantages[state, goals[0]], -noise, noise)
-                continue
-            ahead = leads.by_goal[state][np.ix_(goals, goals)]
-            np.fill_diagonal(ahead, 0)
-            below, above = (program.one_of(len(goals), priority=0) for _ in range(2))
-            products = []
-            for index, goal in enumerate(goals):
-                low, high = -ahead[:, index].max() - noise, ahead[index].max() + noise
-                advantage = program.unknown(low, high)
-                program.require(advantage - self._advantages[state, goal], -noise, noise)
-                program.require(advantage - high * (program.one - below[index]), -np.inf, 0)
-                program.require(advantage - low * (program.one - above[index]), 0, np.inf)
-                flow = program.unknown(0, self._most[0, state, goal])
-                program.require(flow - self._flows[0, state, goal].sum(axis=0), 0, 0)
-                program.switch_off(flow, below[index] + above[index])
-                products.append((flow, advantage))
-            program.require(0 * program.one, 0, 0, products)
+                self._chances[goals, state] = program.one
+            else:
+                self._chances[goals, state] = [program.unknown(0, 1) for _ in goals]
+                program.require(self._chances[goals, state].sum(axis=0), 1, 1)
+                visits = program.unknown(least[state], max(most[state], _RARE))
+                flows = self._flows[0, state].sum(axis=1)
+                program.require(visits - flows.sum(axis=0), 0, 0)
+                for goal in goals:
+                    program.require(-flows[goal], 0, 0, [(visits, self._chances[goal, state])])
+            self._add_mean(int(state), goals, leads.by_goal[state])
+
+    def _add_mean(self, state: int, goals: Ints, ahead: Floats) -> None:
+        """The advantages of `goals` to the worker have a mean of 0. `ahead` [G, G] bounds leads."""
+        program, noise, advantages = self.program, self._noise, self._advantages[state]
+        leads: dict[tuple[int, int], Floats] = {}
+        for index, one in enumerate(goals[:_REFERENCES]):
+            for other in goals[index + 1 :]:
+                lead = program.unknown(-ahead[one, other] - noise, ahead[other, one] + noise)
+                program.require(advantages[other] - advantages[one] - lead, -noise, noise)
+                leads[other, one], leads[one, other] = lead, -lead
+            others = goals[goals != one]
+            products = [(self._chances[other, state], leads[other, one]) for other in others]
+            program.require(advantages[one], -noise, noise, products)
 
     def _by_point(self, reward: Floats) -> Floats:
         """[T, S, G, A] A `reward` [1 or G, 1 or T, A, S]."""

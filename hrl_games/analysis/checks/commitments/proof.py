@@ -49,7 +49,7 @@ class Proof:
         """The lowest that `upper` can get. It is above the one given if SCIP needs more room."""
         self.upper = np.inf
         """A valid bound at all times."""
-        self.model.meter.work += _ROW_WORK * len(self._program.rows)
+        self.model.meter.work += _ROW_WORK * self._program.size
 
     def run(self, limit: int) -> Iterator[Reply | None]:
         """Lower `upper` until the meter reads `limit`. Gives the commitments met, and pauses."""
@@ -59,7 +59,7 @@ class Proof:
             solution = solver.advance()
             steps = _NODE_WORK * (solver.nodes - nodes)
             steps += _ITERATION_WORK * (solver.iterations - iterations)
-            meter.work += steps * len(self._program.rows)
+            meter.work += steps * self._program.size
             self.upper = solver.upper
             if solution is not None:
                 yield from self._near_to(solution, limit)

@@ -10,7 +10,8 @@ tolerances can only raise the bound:
 - A coefficient that SCIP might take for 0 is removed here, and its row is widened by as much.
 - A linear program's bound can be short by the tolerance on reduced costs times each unknown's
   range. Twice the sum of those is added to the bound.
-- Presolving and cutting planes, which combine rows and so magnify errors, are off.
+- Presolving and general cutting planes, which combine rows and so magnify errors, are off. SCIP
+  still bounds each product by its factors' ranges, and learns from branches that had no solution.
 """
 
 from collections.abc import Sequence
@@ -37,6 +38,8 @@ _PARAMETERS = {
     "misc/catchctrlc": False,  # Python sees Ctrl-C between two calls, which are short
     "misc/usesymmetry": 0,
     "constraints/nonlinear/tightenlpfeastol": False,
+    "constraints/nonlinear/sepafreq": 1,  # bound each product anew at each node
+    "constraints/nonlinear/branching/mixfractional": 0,  # split a range before all switches are set
     "nlp/disable": True,
     "lp/iterlim": 20_000,  # so that no node can take long
 }
@@ -61,8 +64,8 @@ class Program:
         """The form of the number 1."""
         self.one[-1] = 1
         self.ranges: list[tuple[float, float]] = []
-        self.priorities: dict[int, int] = {}
-        """The unknowns that are 0 or 1, and how soon to branch on each."""
+        self.switches: set[int] = set()
+        """The unknowns that are 0 or 1."""
         self.rows: list[Row] = []
 
     def unknown(self, low: float, high: float) -> Floats:
@@ -74,11 +77,11 @@ class Program:
             self.ranges.append(((low - centre) / unit, (high - centre) / unit))
         return form
 
-    def one_of(self, count: int, priority: int) -> list[Floats]:
+    def one_of(self, count: int) -> list[Floats]:
         """The forms of `count` switches, of which one is 1 and the rest are 0."""
         switches = []
         for _ in range(count - (count <= 2)):
-            self.priorities[len(self.ranges)] = priority
+            self.switches.add(len(self.ranges))
             switches.append(self.unknown(0, 1))
         if count <= 2:
             return [*switches, self.one - sum(switches)]
@@ -94,9 +97,13 @@ class Program:
     def require(
         self, form: Floats, low: float, high: float, products: Sequence[tuple[Floats, Floats]] = ()
     ) -> None:
-        """Keep `form`, plus the `products` of unknowns whose ranges hold 0, within two bounds."""
-        factors = [(int(np.abs(a).argmax()), int(np.abs(b).argmax())) for a, b in products]
-        terms = np.append(form[:-1], [a.sum() * b.sum() for a, b in products])
+        """Keep `form` plus the `products`, of forms of one unknown each, within two bounds."""
+        for a, b in products:  # the factors' constants give linear terms
+            form = form + a[-1] * b + b[-1] * (a - a[-1] * self.one)
+        factors = [
+            (int(np.abs(a[:-1]).argmax()), int(np.abs(b[:-1]).argmax())) for a, b in products
+        ]
+        terms = np.append(form[:-1], [a[:-1].sum() * b[:-1].sum() for a, b in products])
         if not (unit := np.abs(terms).max()):
             return
         terms /= unit
@@ -111,6 +118,11 @@ class Program:
         high = np.inf if high - form[-1] > reach else (high - form[-1]) / unit + slack
         if np.isfinite([low, high]).any():
             self.rows.append(Row(linear, low, high, kept))
+
+    @property
+    def size(self) -> int:
+        """About how many rows the solver's linear programs have."""
+        return sum(1 + 4 * len(row.products) for row in self.rows)
 
     def allowance(self, objective: Floats) -> float:
         """What is added to a bound on `objective`, for the tolerance on reduced costs."""
@@ -168,9 +180,8 @@ def _posed(program: Program, costs: Floats) -> tuple[Any, list[Any]]:
     scip.setMaximize()
     unknowns = []
     for index, (low, high) in enumerate(program.ranges):
-        kind = "B" if index in program.priorities else "C"
+        kind = "B" if index in program.switches else "C"
         unknowns.append(scip.addVar(vtype=kind, lb=low, ub=high, obj=costs[index]))
-        scip.chgVarBranchPriority(unknowns[-1], program.priorities.get(index, 0))
     for coefficients, low, high, products in program.rows:
         terms = [coefficients[index] * unknowns[index] for index in np.flatnonzero(coefficients)]
         terms += [weight * unknowns[one] * unknowns[other] for weight, one, other in products]
