@@ -207,10 +207,10 @@ def test_a_dense_game_of_six_states_closes():
 
 def test_a_huge_budget_is_not_spent_on_a_game_that_a_proof_settles(monkeypatch):
     monkeypatch.setattr(mixtures, "_MOST_IF_PROVABLE", 10**7)
-    best = hg.best_commitment(gallery_game("nash_not_stackelberg"), mixed=True, budget=1e11)
+    best = hg.best_commitment(gallery_game("nash_not_stackelberg"), mixed=True, budget=1e30)
     assert best.closed
     assert best.work < 1e9
-    checker = hg.Checker(gallery_game("nash_not_stackelberg"), budget=1e11)
+    checker = hg.Checker(gallery_game("nash_not_stackelberg"), budget=1e30)
     assert checker.examine(best.pair).stackelberg.start.verdict == "proved"
     assert checker.model.meter.work < 1e9
 

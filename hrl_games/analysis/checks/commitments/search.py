@@ -16,12 +16,14 @@ from hrl_games.core.arrays import Ints, whole_number
 
 _LOCAL_SHARE, _HOPELESS_SHARE = 0.07, 0.6
 """The local search's share of the work, where branch and bound might close and where it cannot."""
+_MOST_WORK = 10**18
+"""It would take decades. Sums of budgets must fit NumPy's integers."""
 
 
 def work_budget(budget: float) -> int:
     """`budget` as an int. A float such as 1e9 is welcome."""
     whole = isinstance(budget, float) and budget.is_integer()
-    return whole_number("budget", int(budget) if whole else budget, 0)
+    return min(whole_number("budget", int(budget) if whole else budget, 0), _MOST_WORK)
 
 
 class Search:
