@@ -134,7 +134,7 @@ def _show(result: "Result", json: bool) -> None:
     game = result.settings.game.given()
     line = ", ".join(f"{key} {_brief(value)}" for key, value in game.items())
     used = ", ".join(result.game.options_used())
-    print(f"Game: {line}{used and '; it uses '}{used}.")
+    print(f"Game: {line}{used and '. Game options in use: '}{used}.")
     steps = f" ({result.steps:,} steps)" if training.steps is not None else ""
     ending = "" if result.settled else endings.get(result.ending, "")
     print(f"Trained for {result.episodes:,} {unit}{steps}{ending}.")

@@ -57,7 +57,7 @@ def test_a_saved_game_keeps_its_terms_under_other_numbers(cli):
     line = (
         "run --world game.npz --period 3 --worker-horizon game --episodes 2 --no-pictures --out a"
     )
-    assert "it uses allowed, ends, next_goal, manager_reward." in cli(line).out
+    assert "in use: allowed, ends, next_goal, manager_reward." in cli(line).out
     np.testing.assert_array_equal(hg.open_run("a").game.onward, game.onward)
 
 

@@ -32,12 +32,12 @@ def gap(scopes: NashScopes, tolerance: float) -> tuple[str, str]:
     figure = percent(start.relative_gap)
     if start.relative_gap == 0:
         text = "From the start, the pair is an equilibrium, to round-off."
-    elif start.relative_gap < 1:
+    elif start.relative_gap <= 0.99:  # more would be rounded up to 100%
         text = (
             f"From the start, the pair is within {figure} of an equilibrium: neither player can "
             "gain more than that share of its best response's value."
         )
-    elif start.relative_gap == 1:
+    elif start.relative_gap <= 1:
         text = (
             "From the start, the pair is far from an equilibrium: a player earns next to none of "
             "its best response's value, or has a loss that it could avoid altogether."
