@@ -6,14 +6,20 @@ from pathlib import Path
 
 from PIL import Image, PngImagePlugin
 
+_LOOP_FOR_EVER = b"NETSCAPE2.0\x03\x01\0\0\0"
+"""The end of the block that comes just before the frames of our GIFs."""
+
 
 def stamped(picture: bytes, source: Path) -> bytes:
     """A PNG or a GIF, with a comment that fits only these pixels from this `source`."""
     with Image.open(io.BytesIO(picture)) as image, io.BytesIO() as file:
+        stamp = _stamp(image, source)
+        if image.format == "GIF":  # Pillow would work out every frame's palette again
+            comment = b"!\xfe%c%s\0" % (len(stamp), stamp.encode())
+            return picture.replace(_LOOP_FOR_EVER, _LOOP_FOR_EVER + comment, 1)
         text = PngImagePlugin.PngInfo()
-        text.add_text("comment", stamp := _stamp(image, source))
-        dpi = image.info.get("dpi")
-        image.save(file, image.format, save_all=dpi is None, comment=stamp, pnginfo=text, dpi=dpi)
+        text.add_text("comment", stamp)
+        image.save(file, "PNG", pnginfo=text, dpi=image.info.get("dpi"))
         return file.getvalue()
 
 
