@@ -58,7 +58,8 @@ def if_given(function: Callable[..., Any]) -> Callable[..., Any]:
             return lambda optional, *rest: rest[0]
         return lambda optional, *rest: function(optional, *rest)
 
-    _compile_by_type(call, body_for)
+    # Not among the `BODIES`, or fingerprints would depend on which modules have been imported.
+    _overload(call, body_for)
     return call
 
 
@@ -118,9 +119,13 @@ def _as_index_for(kind: Any) -> Any:
     return lambda number: -1
 
 
-def _compile_by_type(function: Any, body_for: Any) -> None:
+def _overload(function: Any, body_for: Any) -> None:
     """Compiled, `function` is what `body_for` gives for the types of the arguments."""
     overload(function, {**INLINED, **NO_REFERENCE_COUNTS}, strict=False)(body_for)
+
+
+def _compile_by_type(function: Any, body_for: Any) -> None:
+    _overload(function, body_for)
     BODIES.append(body_for)
 
 
@@ -128,6 +133,7 @@ def _compile_as(function: Any, body: Any) -> None:
     _compile_by_type(function, lambda *_: body)
 
 
+BODIES.append(if_given)
 _compile_by_type(as_index, _as_index_for)
 _compile_as(detached, lambda array: array)
 _compile_as(unsigned, lambda index: types.int64(index) & 0x7FFF_FFFF_FFFF_FFFF)

@@ -195,5 +195,6 @@ print(sum(trainer._play.func.stats.cache_hits.values()))
 
 
 def test_a_new_process_with_another_learner_compiles_nothing():
+    hg.VectorSeatEnv(GAME, "worker", 2)  # which modules a process has loaded must not matter
     hg.train(hg.random_game(2), 1, manager=Plain, worker=Plain)
     assert subprocess.check_output([sys.executable, "-c", ELSEWHERE]).strip() == b"1"
