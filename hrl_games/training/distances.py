@@ -12,7 +12,6 @@ import numpy as np
 
 from hrl_games.analysis.values.best_response import manager_table, worker_table
 from hrl_games.core.arrays import Floats, Ints, whole_number
-from hrl_games.core.errors import InputError
 from hrl_games.game.game import PLAYERS, FeudalGame, Player
 from hrl_games.game.pair import Pair
 from hrl_games.learners.protocol import Learner
@@ -65,8 +64,8 @@ def table_distances(
         seed=seed,
         exploring_starts=exploring_starts,
     )
-    if settle and (reason := trainer.why_cannot_settle()):
-        raise InputError(reason)
+    if settling:
+        trainer.require_can_settle()
     found: dict[int, list[float]] = {}
 
     def measure(pair: Pair) -> None:

@@ -95,8 +95,8 @@ def train(
         exploring_starts=exploring_starts,
         engine=engine,
     )
-    if settling and (reason := trainer.why_cannot_settle()):
-        raise InputError(reason)
+    if settling:
+        trainer.require_can_settle()
     if not (exploring_starts or settling) and (
         note := reward_out_of_reach(game, trainer.max_steps)
     ):

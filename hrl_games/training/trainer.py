@@ -173,14 +173,17 @@ class Trainer:
     def begin_settling(self) -> Turns:
         """The `turns` under way, or new ones from the agents as they stand."""
         if self.turns is None:
-            if reason := self.why_cannot_settle():
-                raise InputError(reason)
+            self.require_can_settle()
             self.turns = Turns(self.checker, self.agents, self._seed)
         return self.turns
 
     def settle_chunk(self) -> None:
         """Settle for a moment."""
         self.begin_settling().play()
+
+    def require_can_settle(self) -> None:
+        if reason := self.why_cannot_settle():
+            raise InputError(reason)
 
     def why_cannot_settle(self) -> str | None:
         for player, agent in self.agents.items():
